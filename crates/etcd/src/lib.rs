@@ -1,0 +1,1 @@
+//! Runs quorumlab scenarios on real etcd processes.

@@ -1,0 +1,1 @@
+//! Reads inventories and etcdctl, kubectl and talosctl output into a quorumlab topology.

@@ -1,0 +1,80 @@
+//! The boundary between the driver and whatever runs the members.
+
+use std::time::Duration;
+
+use quorumlab_model::change::{Change, Machine};
+use quorumlab_model::event::Event;
+use quorumlab_model::request::{Request, RequestId};
+use quorumlab_model::topology::Balancer;
+use quorumlab_model::{Name, Plan, Settings};
+
+/// Makes a fresh engine for each run.
+pub trait Lab: Sync {
+    fn open(&self, setup: &Setup) -> Result<Box<dyn Engine>, EngineError>;
+
+    /// Why this lab cannot run the plan, if it cannot.
+    fn unsupported(&self, _plan: &Plan) -> Option<String> {
+        None
+    }
+}
+
+/// The machines of a run begin with power, no paths between them, and no member started.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    pub settings: Settings,
+    pub seed: u64,
+    pub machines: Vec<Machine>,
+    pub balancer: Balancer,
+    /// Whether to emit `EventKind::Message`. It changes nothing else.
+    pub record_messages: bool,
+}
+
+/// One run's machines, network and clock.
+pub trait Engine {
+    fn now(&self) -> Duration;
+
+    fn change(&mut self, change: &Change) -> Result<(), EngineError>;
+
+    /// Sends a request from a client on the machine `via` to that machine's member, or for
+    /// `ApiPut` from that machine's workers.
+    fn submit(&mut self, id: RequestId, via: &Name, request: &Request) -> Result<(), EngineError>;
+
+    /// Lets time pass, and adds what happened since the last call to `events`, in order. A
+    /// deadline of `now()` settles the present instant. Where a simulated engine pauses makes no
+    /// difference to what it does.
+    fn advance(&mut self, until: Until, events: &mut Vec<Event>) -> Result<(), EngineError>;
+
+    fn insight(&self) -> Insight;
+
+    /// A hash of every message so far; 0 where they cannot be seen.
+    fn traffic_hash(&self) -> u64;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Until {
+    Deadline(Duration),
+    /// The end of the first instant with an event other than a message, or else the deadline.
+    EventOrDeadline(Duration),
+}
+
+/// What an engine's events are good for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Insight {
+    /// It reports every append, flush and vote. Otherwise `Recovered` holds only the cluster, and
+    /// `Committed` and `Applied` are samples of which only the index means anything.
+    pub storage: bool,
+    /// Each key is a register, so the clients' history can be checked for linearizability.
+    pub registers: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EngineError {
+    /// The engine cannot work on this machine. The text says what to install or run.
+    #[error("{0}")]
+    Unavailable(String),
+    /// Tasks kept running while simulated time stood still.
+    #[error("{node} makes no progress in simulated time")]
+    Stuck { node: Name },
+    #[error("{0}")]
+    Failed(String),
+}

@@ -1,0 +1,7 @@
+//! Walks a scenario on an engine, and judges what the nodes and clients did.
+
+pub mod engine;
+pub mod outcome;
+
+pub use engine::{Engine, EngineError, Lab, Setup};
+pub use outcome::Outcome;

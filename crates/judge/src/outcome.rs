@@ -1,0 +1,98 @@
+//! What one run of one seed came to.
+
+use std::time::Duration;
+
+use quorumlab_model::event::Event;
+use quorumlab_model::units::Share;
+use quorumlab_model::{InputError, Name};
+
+use crate::EngineError;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RunOptions {
+    /// Keep every event, messages too. The run and its hash are the same either way.
+    pub record: bool,
+    /// Go on past a refused step.
+    pub keep_going: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub seed: u64,
+    /// When the first step began.
+    pub script_start: Duration,
+    pub simulated: Duration,
+    /// Over every message and event, but for `EventKind::Step`.
+    pub trace_hash: u64,
+    /// One for each step that ran, in order. A run ends early at a violation or a refused step.
+    pub steps: Vec<StepOutcome>,
+    pub violations: Vec<Violation>,
+    pub reached: Reached,
+    /// Keys whose history was too tangled to judge within the search's bound.
+    pub unjudged_keys: usize,
+    /// Empty unless the run was recorded.
+    pub events: Vec<Event>,
+}
+
+#[derive(Clone, Debug)]
+pub struct StepOutcome {
+    pub line: usize,
+    pub started: Duration,
+    /// For an expectation, when it was decided, which can be before it `started`.
+    pub ended: Duration,
+    pub verdict: Verdict,
+    pub measured: Option<Measure>,
+    /// The leader and the membership when the step was over.
+    pub leader: Option<Name>,
+    pub voters: Vec<Name>,
+    pub learners: Vec<Name>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The step was done, or the expectation held.
+    Ok,
+    /// The cluster refused the step, or it timed out.
+    Refused { error: String, expected: bool },
+    /// The expectation did not hold; this was seen instead.
+    Failed { seen: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// From the last action until a `within` held.
+    Elapsed(Duration),
+    Latency(Duration),
+    Count(u64),
+    Share(Share),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    /// A fixed kebab-case name, such as `one-leader-per-term`.
+    pub invariant: &'static str,
+    pub at: Duration,
+    pub detail: String,
+}
+
+/// How often a run got to the places where bugs live.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Reached {
+    pub elections: u64,
+    pub step_downs: u64,
+    pub truncations: u64,
+    pub snapshots_built: u64,
+    pub snapshots_installed: u64,
+    pub membership_changes: u64,
+    pub restarts: u64,
+    pub writes_acknowledged: u64,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum RunError {
+    /// A step that turned out to make no sense, such as promoting a voter.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+}

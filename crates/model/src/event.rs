@@ -1,0 +1,205 @@
+//! Everything that is observed in a run. Verdicts, traces and replays are all made from these.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Name;
+use crate::change::Change;
+use crate::request::{Answer, Purpose, Request, RequestId};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Event {
+    /// Since the engine started.
+    pub at: Duration,
+    pub kind: EventKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum EventKind {
+    /// From the driver: a step of the scenario begins. `index` is its place among the steps.
+    Step {
+        index: usize,
+    },
+    /// From the driver: it told the engine to do this.
+    Changed(Change),
+    /// From the driver: a client on the machine `via` sent this.
+    Asked {
+        id: RequestId,
+        via: Name,
+        request: Request,
+        purpose: Purpose,
+    },
+    /// Every request is answered once, within the request timeout.
+    Answered {
+        id: RequestId,
+        answer: Answer,
+    },
+    Member {
+        node: Name,
+        report: Report,
+    },
+    /// A new cluster, whose history is its parent's up to the position `kept`. It comes before
+    /// any member starts in that cluster.
+    Founded {
+        cluster: ClusterId,
+        parent: ClusterId,
+        kept: u64,
+    },
+    /// The controllers on this machine lost their lease and restarted.
+    ControllersRestarted {
+        node: Name,
+    },
+    /// Only when messages are being recorded. `arrives` is `None` for one that was dropped.
+    Message {
+        from: Name,
+        to: Name,
+        label: MessageLabel,
+        arrives: Option<Duration>,
+    },
+}
+
+/// The first cluster of a run is 0. `restore` and `force-new-cluster` found later ones.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(transparent)]
+pub struct ClusterId(pub u32);
+
+/// What one member did.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Report {
+    /// Its process is up.
+    Started,
+    /// It has read its disk and found this, all of it durable. This comes after `Started` and
+    /// before any report below that names a log entry.
+    Recovered {
+        cluster: ClusterId,
+        vote: Option<Vote>,
+        base: Option<Base>,
+        log: Vec<Entry>,
+    },
+    Down(DownCause),
+    /// Its disk was emptied, while it was down.
+    Erased,
+    /// Its own belief, whenever any part of that changes.
+    Role {
+        role: Role,
+        term: u64,
+        leader: Option<Name>,
+    },
+    /// The newest membership in its log, whenever that changes. Both lists are sorted.
+    Members {
+        voters: Vec<Name>,
+        learners: Vec<Name>,
+    },
+    /// Its store says that this vote is durable.
+    Voted(Vote),
+    /// Added to the end of its log, and not yet durable.
+    Appended(Entry),
+    /// Its store says that its log is durable up to this entry. The entry may have been
+    /// truncated since it was appended.
+    Flushed(LogId),
+    /// It discarded this index and every later one.
+    Truncated {
+        from: u64,
+    },
+    /// It dropped entries up to this one, which a snapshot covers.
+    Purged(LogId),
+    /// It learned, while in `term`, that everything up to this entry is committed.
+    Committed {
+        upto: LogId,
+        term: u64,
+    },
+    /// `state` fingerprints its state machine after this entry, where that is known. After a
+    /// restart it applies entries again.
+    Applied {
+        id: LogId,
+        digest: u64,
+        state: Option<u64>,
+    },
+    SnapshotBuilt(LogId),
+    SendingSnapshot {
+        to: Name,
+    },
+    /// Its state machine now durably stands at `base`.
+    SnapshotInstalled {
+        base: Base,
+        state: Option<u64>,
+    },
+    /// A task panicked, or openraft stopped with a fatal error. `Down` follows.
+    Panicked(String),
+    /// The application's own invariant failed on its state machine.
+    ApplicationBroke(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DownCause {
+    PowerCut,
+    Stopped,
+    /// It learned that it is no longer a member.
+    Removed,
+    /// Its peers know it, but its disk is empty.
+    Wiped,
+    Crashed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    Learner,
+    Follower,
+    /// Asking whether it would win, without raising its term.
+    PreCandidate,
+    Candidate,
+    Leader,
+}
+
+/// A term, and whom the member backs in it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Vote {
+    pub term: u64,
+    pub candidate: Name,
+    /// The candidate is known to have won. Such a vote may replace any other of its term.
+    pub won: bool,
+}
+
+/// Ordered by term, then index. The log starts at index 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct LogId {
+    pub term: u64,
+    pub index: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Entry {
+    pub id: LogId,
+    /// A hash of the whole entry.
+    pub digest: u64,
+    /// For a membership entry, the voters from here on.
+    pub voters: Option<Vec<Name>>,
+}
+
+/// The last entry that a snapshot covers, and the voters then. A log may reach back before it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Base {
+    pub id: LogId,
+    pub voters: Vec<Name>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum MessageLabel {
+    Heartbeat,
+    Append,
+    Vote,
+    Snapshot,
+    /// A client's request on its way to the leader, or through the API layer.
+    Request,
+    Reply,
+    /// Keep-alives and farewells.
+    Presence,
+}

@@ -1,0 +1,90 @@
+//! What clients and operators ask of a member, and what they are told.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Name;
+use crate::change::Seat;
+use crate::event::ClusterId;
+
+/// Counts up from 0 in a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct RequestId(pub u64);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Request {
+    Put {
+        key: String,
+        value: String,
+    },
+    /// Writes `value` if the key holds `expected`, where `None` is no key.
+    CompareAndSwap {
+        key: String,
+        expected: Option<String>,
+        value: String,
+    },
+    Get {
+        key: String,
+        stale: bool,
+    },
+    /// A put by a worker, through the balancer and an API server.
+    ApiPut {
+        key: String,
+        value: String,
+    },
+    /// Registers an installed machine under a new id. Once that is `Done`, its disk is empty and
+    /// `Change::Start` makes it join.
+    AddMember {
+        node: Name,
+        seat: Seat,
+    },
+    Promote {
+        node: Name,
+    },
+    RemoveMember {
+        node: Name,
+    },
+    /// Asks the leader to hand over.
+    Transfer {
+        to: Name,
+    },
+    /// Saves the member's state for `Change::Restore`.
+    Backup {
+        name: Name,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Answer {
+    /// Committed at `position` of that cluster's history. `changed` is false for a
+    /// compare-and-swap whose comparison failed.
+    Written {
+        cluster: ClusterId,
+        position: u64,
+        changed: bool,
+    },
+    Read {
+        cluster: ClusterId,
+        value: Option<String>,
+    },
+    Done,
+    /// It had no effect and never will.
+    Refused(String),
+    /// It timed out or the connection broke. It may take effect at any later time, or never.
+    Unknown(String),
+}
+
+/// Why a request was sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Purpose {
+    /// A step of the scenario.
+    Step,
+    Background,
+    /// The `shared-requests` load.
+    Shared,
+    /// An expectation's own request.
+    Probe,
+}

@@ -1,0 +1,227 @@
+use crate::Name;
+use crate::units::{Bandwidth, Share, Span};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    Wait(Span),
+    /// `wait until MOMENT [on WHO] within D`: time passes until that happens, or D is over.
+    WaitUntil {
+        moment: Moment,
+        on: Option<Who>,
+        within: Span,
+    },
+    Say(String),
+    Let {
+        name: Name,
+        who: Who,
+    },
+    Act(Action),
+    /// `try ACTION`: starts it and goes on at once, whatever comes of it.
+    Try(Action),
+    Expect(Expectation),
+}
+
+/// A comma list; never empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Who(pub Vec<Target>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    All,
+    Leader,
+    Follower,
+    /// A node, a site, a domain, or a name given by `let`.
+    Named(Name),
+}
+
+/// An instant at which a fault is most likely to expose a bug.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    /// A member has just become leader.
+    Election,
+    /// A member has just stored a vote.
+    Vote,
+    /// A member has appended entries, and their fsync is under way.
+    Fsync,
+    /// A member has just discarded entries.
+    Truncation,
+    /// A snapshot is being built or sent.
+    Snapshot,
+    /// A membership entry has just been appended.
+    MembershipChange,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    Elect(Who),
+    PowerOff(Who),
+    PowerOn(Who),
+    Stop(Who),
+    Start(Who),
+    Freeze(Who),
+    Thaw(Who),
+    /// A domain or a link.
+    Fail(Name),
+    Repair(Name),
+    Cut {
+        from: Who,
+        to: Who,
+        one_way: bool,
+    },
+    Isolate(Who),
+    Flap {
+        between: [Who; 2],
+        down: Span,
+        up: Span,
+    },
+    Link {
+        between: [Who; 2],
+        change: LinkChange,
+    },
+    Heal(Option<[Who; 2]>),
+    DiskFsync(Who, Span),
+    DiskStall(Who),
+    Wipe(Who),
+    Add {
+        joining: Joining,
+        name: Name,
+        site: Name,
+        broken: bool,
+        via: Option<Who>,
+    },
+    Promote {
+        name: Name,
+        via: Option<Who>,
+    },
+    Remove {
+        who: Who,
+        via: Option<Who>,
+    },
+    Put {
+        key: String,
+        value: String,
+        via: Who,
+    },
+    Get {
+        key: String,
+        via: Who,
+        stale: bool,
+    },
+    Backup {
+        name: Name,
+        from: Who,
+    },
+    Restore {
+        name: Name,
+        onto: Who,
+    },
+    ForceNewCluster(Who),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LinkChange {
+    pub rtt: Option<Span>,
+    pub jitter: Option<Span>,
+    pub loss: Option<Share>,
+    pub bandwidth: Option<Bandwidth>,
+    pub mtu: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Joining {
+    Learner,
+    Voter,
+    /// `add member`: as the preset does it.
+    AsPreset,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Expectation {
+    Leader {
+        among: Who,
+        within: Span,
+    },
+    NoLeader {
+        among: Who,
+        during: Span,
+    },
+    StepsDown {
+        who: Who,
+        within: Span,
+    },
+    /// `writes commit`, `reads succeed` or `stale-reads succeed`, with `within`.
+    SucceedWithin {
+        traffic: Traffic,
+        via: Who,
+        within: Span,
+    },
+    SucceedFor {
+        traffic: Traffic,
+        via: Who,
+        during: Span,
+    },
+    FailFor {
+        traffic: Traffic,
+        via: Who,
+        during: Span,
+    },
+    ApiUp {
+        from: Name,
+        within: Span,
+    },
+    ApiDown {
+        from: Name,
+        during: Span,
+    },
+    CaughtUp {
+        who: Who,
+        within: Span,
+    },
+    Converged {
+        within: Span,
+    },
+    Voters(Vec<Name>),
+    Learners(Vec<Name>),
+    Value(Option<String>),
+    Refused(Option<String>),
+    Count {
+        counter: Counter,
+        comparison: Comparison,
+        limit: u64,
+    },
+    WriteLatency {
+        via: Who,
+        comparison: Comparison,
+        limit: Span,
+    },
+    WriteSuccess {
+        via: Who,
+        comparison: Comparison,
+        limit: Share,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Traffic {
+    Writes,
+    Reads,
+    StaleReads,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counter {
+    Elections,
+    LostWrites,
+    WritableClusters,
+    /// Times that the Kubernetes controllers lost their lease since the last action.
+    ControllerRestarts,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Equal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}

@@ -1,0 +1,117 @@
+//! Settings, and how flags, scenarios, topologies and presets combine.
+
+use std::time::Duration;
+
+use crate::units::{Rate, Size};
+
+/// One `KEY VALUE` from a flag, a `set` line or a topology's `[settings]`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Setting {
+    Preset(Preset),
+    Heartbeat(Duration),
+    Election(Duration),
+    PreVote(bool),
+    StrictReconfig(bool),
+    EtcdVersion(EtcdVersion),
+    Behaviour(Behaviour),
+    Writes(Rate),
+    SharedRequests(Rate),
+    Rtt(Duration),
+    Fsync(Duration),
+    Data(Size),
+    Quota(Size),
+    SnapshotEvery(u64),
+    DetectDead(Duration),
+    Defect(Defect),
+    Seed(u64),
+}
+
+/// Every setting with its final value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Settings {
+    pub preset: Preset,
+    pub heartbeat: Duration,
+    pub election: Duration,
+    pub pre_vote: bool,
+    pub strict_reconfig: bool,
+    pub etcd_version: EtcdVersion,
+    pub behaviour: Behaviour,
+    /// Background writes, on keys of their own.
+    pub writes: Rate,
+    /// Concurrent puts, gets and compare-and-swaps on a few shared keys.
+    pub shared_requests: Rate,
+    /// The round trip of a link between sites that names none.
+    pub rtt: Duration,
+    pub fsync: Duration,
+    pub data: Size,
+    pub quota: Size,
+    pub snapshot_every: u64,
+    pub detect_dead: Duration,
+    pub defect: Option<Defect>,
+    pub seed: Option<u64>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            preset: Preset::Kubeadm,
+            heartbeat: Duration::from_millis(100),
+            election: Duration::from_secs(1),
+            pre_vote: true,
+            strict_reconfig: true,
+            etcd_version: EtcdVersion(3, 6, 11),
+            behaviour: Behaviour::Etcd,
+            writes: Rate { per_thousand_seconds: 10_000 },
+            shared_requests: Rate::default(),
+            rtt: Duration::from_millis(20),
+            fsync: Duration::from_millis(2),
+            data: Size::default(),
+            quota: Size { bytes: 2 << 30 },
+            snapshot_every: 10_000,
+            detect_dead: Duration::from_secs(5),
+            defect: None,
+            seed: None,
+        }
+    }
+}
+
+impl Settings {
+    /// How long a member works on a request before it gives up, as etcd computes it.
+    pub fn request_timeout(&self) -> Duration {
+        Duration::from_secs(5) + 2 * self.election
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Preset {
+    Kubeadm,
+    Talos,
+    Kubespray,
+    K3s,
+    Rke2,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Behaviour {
+    Etcd,
+    Openraft,
+}
+
+/// Major, minor and patch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct EtcdVersion(pub u16, pub u16, pub u16);
+
+/// A bug planted on purpose, to prove that the checkers catch it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Defect {
+    LeaderRestore,
+    EarlyFlush,
+    VoteNotPersisted,
+    TruncationNotDurable,
+    TimeoutAsSuccess,
+    RefusalAsGrant,
+    ReadWithoutQuorum,
+    WriteAppliedTwice,
+    SnapshotMislabelled,
+    NoStepDown,
+}

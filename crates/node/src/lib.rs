@@ -1,0 +1,1 @@
+//! One openraft member for quorumlab, with etcd's rules as a layer.

@@ -1,0 +1,1 @@
+//! Presents quorumlab's results to people and programs.

@@ -1,0 +1,1 @@
+//! Scenario tests and fault search for openraft, in a deterministic simulator.
