@@ -16,6 +16,7 @@ pub struct Machine {
     /// Its place in the first membership. `None` if it has no member, or joins later.
     pub seat: Option<Seat>,
     pub services: Vec<Service>,
+    #[serde(rename = "fsync_ms", with = "crate::millis")]
     pub fsync: Duration,
 }
 
@@ -61,6 +62,7 @@ pub enum Change {
     /// `None` stalls the disk.
     Disk {
         node: Name,
+        #[serde(rename = "fsync_ms", with = "crate::millis::optional")]
         fsync: Option<Duration>,
     },
     /// Kills the member and erases its disk. It keeps its id.

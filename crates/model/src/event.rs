@@ -11,6 +11,7 @@ use crate::request::{Answer, Purpose, Request, RequestId};
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Event {
     /// Since the engine started.
+    #[serde(rename = "at_ms", with = "crate::millis")]
     pub at: Duration,
     pub kind: EventKind,
 }
@@ -56,6 +57,7 @@ pub enum EventKind {
         from: Name,
         to: Name,
         label: MessageLabel,
+        #[serde(rename = "arrives_ms", with = "crate::millis::optional")]
         arrives: Option<Duration>,
     },
 }

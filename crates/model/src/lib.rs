@@ -3,12 +3,14 @@
 pub mod change;
 pub mod event;
 mod input_error;
+pub mod millis;
 mod name;
 mod plan;
 pub mod request;
 pub mod scenario;
 pub mod settings;
 pub mod topology;
+pub mod trace;
 pub mod units;
 
 pub use input_error::{InputError, Source};

@@ -107,8 +107,10 @@ pub enum HealthCheck {
 /// What packets meet between two machines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Path {
+    #[serde(rename = "rtt_ms", with = "crate::millis")]
     pub rtt: Duration,
     /// The round trip varies by up to this much either way.
+    #[serde(rename = "jitter_ms", with = "crate::millis")]
     pub jitter: Duration,
     pub loss: Share,
     pub bandwidth: Bandwidth,
