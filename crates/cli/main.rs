@@ -1,1 +1,53 @@
-fn main() {}
+//! The `quorumlab` command: arguments and wiring, with a file for each subcommand.
+
+mod completions;
+mod exit;
+mod flags;
+mod logging;
+mod output;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::exit::{Error, Exit};
+
+/// A Raft quorum testbed: real openraft nodes under scripted partitions and power cuts
+#[derive(Parser)]
+#[command(version, max_term_width = 100, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  quorumlab check 2+1              what two voters in one site and one in another survive
+  quorumlab run vpn.scenario       run a script of faults and expectations
+  quorumlab help run               a command's flags, with examples
+
+Exit codes:
+  0  everything expected or required held
+  1  an expectation or a requirement failed
+  2  bad input or usage
+  3  an invariant broke, or a node panicked";
+
+#[derive(Subcommand)]
+enum Command {
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn execute(self) -> Result<Exit, Error> {
+        match self {
+            Self::Completions(args) => completions::execute(args),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let result = logging::start().and_then(|()| command.execute());
+    result.unwrap_or_else(Error::report).into()
+}

@@ -1,1 +1,16 @@
-//! Presents quorumlab's results to people and programs.
+//! Presents results to people and programs. Terminal text carries colour codes, which whoever
+//! prints it strips where they are not wanted.
+//!
+//! ```
+//! use quorumlab_model::{InputError, Source};
+//!
+//! let source = Source::new("vpn.scenario", "cluster 2+1\ncutt a b\n");
+//! let error = InputError::new("unknown step `cutt`").at(&source, 12..16);
+//! assert!(quorumlab_report::diagnostic(&error).contains("vpn.scenario:2:1"));
+//! ```
+
+mod diagnostic;
+pub mod json;
+pub mod text;
+
+pub use diagnostic::diagnostic;

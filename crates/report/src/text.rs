@@ -1,0 +1,110 @@
+//! What every terminal report is made of: safe text, quantities, paragraphs and tables.
+
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use comfy_table::{ContentArrangement, Table, presets};
+use textwrap::{Options, WordSplitter};
+
+/// The columns that a report fits.
+pub const WIDTH: usize = 100;
+
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+pub const HEADING: Style = Style::new().bold();
+
+pub fn paint(style: Style, text: &str) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// A user's text on one line, without anything that a terminal would obey or XML would reject.
+pub fn plain(text: &str) -> String {
+    let harmless = |character: char| match character {
+        '\t' => ' ',
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => '\u{fffd}',
+        _ if character.is_control() => '\u{fffd}',
+        _ => character,
+    };
+    text.chars().map(harmless).collect()
+}
+
+/// As `plain`, but line breaks stay.
+pub fn plain_lines(text: &str) -> String {
+    text.lines().map(plain).collect::<Vec<_>>().join("\n")
+}
+
+/// `text`, made plain and wrapped, with its later lines aligned behind `lead`. Ends in a newline.
+pub fn paragraph(lead: &str, text: &str) -> String {
+    wrap(lead, &" ".repeat(textwrap::core::display_width(lead)), text, WIDTH) + "\n"
+}
+
+pub(crate) fn wrap(lead: &str, indent: &str, text: &str, width: usize) -> String {
+    // Names and paths stay in one piece, so that they can be copied.
+    let options = Options::new(width)
+        .initial_indent(lead)
+        .subsequent_indent(indent)
+        .word_splitter(WordSplitter::NoHyphenation)
+        .break_words(false);
+    textwrap::fill(&plain_lines(text), options)
+}
+
+/// Aligned columns, indented by two, with cells made plain and wrapped to fit.
+pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+    table.set_width(WIDTH as u16).set_header(header.to_vec());
+    for row in rows {
+        table.add_row(row.iter().map(|cell| plain_lines(cell)));
+    }
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((2, 0)));
+    table.trim_fmt() + "\n"
+}
+
+/// About three figures: `4.2 ms`, `57 ms`, `1.45 s`, `93.0 s`.
+pub fn duration(duration: Duration) -> String {
+    let seconds = duration.as_secs_f64();
+    match duration.as_micros() {
+        0 => "0 ms".into(),
+        1..9_950 => format!("{:.1} ms", seconds * 1e3),
+        9_950..999_500 => format!("{:.0} ms", seconds * 1e3),
+        999_500..9_995_000 => format!("{seconds:.2} s"),
+        _ => format!("{seconds:.1} s"),
+    }
+}
+
+/// `1 seed`, `2 seeds`.
+pub fn count(number: impl ToString, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+/// `a1, a2, b1`, or `none`.
+pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.is_empty() { "none".into() } else { items.join(", ") }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+
+    pub fn uncoloured(text: &str) -> String {
+        anstream::adapter::strip_str(text).to_string()
+    }
+
+    #[test]
+    fn durations_change_unit_where_they_round_up() {
+        let shown = [0, 4_240, 9_960, 57_000, 999_600, 1_445_100, 93_000_000]
+            .map(|micros| duration(Duration::from_micros(micros)));
+        assert_eq!(shown, ["0 ms", "4.2 ms", "10 ms", "57 ms", "1.00 s", "1.45 s", "93.0 s"]);
+    }
+
+    #[test]
+    fn long_text_wraps_to_the_width() {
+        let long = "word ".repeat(60);
+        let shown = paragraph("note: ", &long) + &table(&["a", "b"], [vec![long.clone(), long]]);
+        assert!(shown.lines().all(|line| line.len() <= WIDTH), "{shown}");
+        assert!(shown.contains("\n      word"), "{shown}");
+    }
+}

@@ -1,0 +1,1 @@
+//! Answers questions about a cluster by writing scenarios and folding their outcomes.
