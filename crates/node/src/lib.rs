@@ -1,1 +1,41 @@
-//! One openraft member for quorumlab, with etcd's rules as a layer.
+//! One openraft member, with etcd's rules as a layer on openraft's public API.
+//!
+//! A member reaches the world through a [`Host`], a [`Disk`] and its type config's runtime. It
+//! cannot name a fault or a site, and decides everything from what has reached it.
+//!
+//! ```
+//! use quorumlab_node::{Address, member_id};
+//!
+//! // A machine that joins a second time gets a new id, as in etcd.
+//! let (first, second) = (member_id(Address(2), 0), member_id(Address(2), 1));
+//! assert_ne!(first, second);
+//! assert_eq!(Address::of(second), Address(2));
+//! ```
+
+mod application;
+mod boot;
+pub mod codec;
+mod disk;
+mod host;
+mod member;
+mod network;
+mod observed;
+mod peers;
+mod presence;
+mod roster;
+mod rules;
+pub mod store;
+mod strict_check;
+pub mod wire;
+
+pub use application::{Application, SnapshotBytes, Types, Write};
+pub use boot::{Backup, Boot};
+pub use disk::{Disk, DiskWrite, Drive, Synced};
+pub use host::{Address, ClientCall, Host, Identity, Input, MemberId, Response, member_id};
+pub use member::{Launch, run_member};
+pub use rules::Rules;
+
+/// Locks state that tasks on one thread share. A panic in one of them is reported on its own.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

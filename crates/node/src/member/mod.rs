@@ -1,0 +1,207 @@
+//! A member's process: it boots, runs openraft, and takes whatever arrives.
+
+mod clients;
+mod dispatch;
+mod leading;
+mod pace;
+mod reconfigure;
+mod view;
+
+use std::cell::RefCell;
+use std::error::Error;
+use std::pin::pin;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::{Either, select};
+use openraft::async_runtime::WatchReceiver;
+use openraft::type_config::TypeConfigExt;
+use openraft::type_config::alias::InstantOf;
+use openraft::{Instant, Raft, RaftMetrics};
+use quorumlab_model::event::{DownCause, Report};
+use tokio::sync::{Mutex, Notify, mpsc};
+
+use self::pace::Pace;
+use self::view::View;
+use crate::boot::{Booted, boot};
+use crate::network::Network;
+use crate::observed::{ObservedLog, ObservedMachine, Reporter, SharedMachine};
+use crate::peers::Peers;
+use crate::presence::Presence;
+use crate::roster::Roster;
+use crate::wire::Message;
+use crate::{Application, Boot, Disk, Host, Identity, Input, MemberId, Rules, Types};
+
+/// All that a member's process is started with.
+pub struct Launch<A: Application> {
+    pub application: A,
+    pub identity: Identity,
+    pub boot: Boot,
+    pub rules: Arc<Rules>,
+    pub disk: Disk,
+    pub host: Arc<dyn Host<A::Types>>,
+    pub inbox: mpsc::UnboundedReceiver<Input<A::Types>>,
+}
+
+/// The process's main task. It runs until the host drops it.
+pub async fn run_member<A: Application>(launch: Launch<A>) {
+    let host = launch.host.clone();
+    if let Err(error) = Member::run(launch).await {
+        crash(&*host, &*error);
+    }
+}
+
+fn crash<C: Types>(host: &dyn Host<C>, error: &dyn Error) {
+    host.report(Report::Panicked(error.to_string()));
+    host.exit(DownCause::Crashed);
+}
+
+/// Does `work`, or gives it up once `interruption` completes.
+async fn unless<T>(interruption: impl Future, work: impl Future<Output = T>) -> Option<T> {
+    match select(pin!(work), pin!(interruption)).await {
+        Either::Left((done, _)) => Some(done),
+        Either::Right(_) => None,
+    }
+}
+
+type RaftOf<A> = Raft<<A as Application>::Types, ObservedMachine<A>>;
+type Failure = Box<dyn Error>;
+
+struct Member<A: Application> {
+    identity: Identity,
+    rules: Arc<Rules>,
+    disk: Disk,
+    reporter: Reporter<A::Types>,
+    peers: Arc<Peers<A::Types>>,
+    log: ObservedLog<A::Types, A::Log>,
+    machine: Arc<SharedMachine<A>>,
+    raft: RefCell<RaftOf<A>>,
+    started_at: InstantOf<A::Types>,
+    roster: RefCell<Roster>,
+    presence: RefCell<Presence>,
+    pace: RefCell<Pace>,
+    view: RefCell<View>,
+    view_changed: Notify,
+    /// Membership changes go one at a time.
+    reconfiguring: Mutex<()>,
+}
+
+impl<A: Application<Types = C>, C: Types> Member<A> {
+    async fn run(launch: Launch<A>) -> Result<(), Failure> {
+        let Launch { application, identity, boot: how, rules, disk, host, mut inbox } = launch;
+        let reporter = Reporter(host.clone());
+        let Some(booted) = boot(&application, &disk, identity, how, &reporter).await? else {
+            await_contact(&*host, inbox).await;
+            return Ok(());
+        };
+        let Booted { log, machine, roster, term } = booted;
+        let log = ObservedLog::new(reporter.clone(), log, term);
+        let machine = SharedMachine::new(application, machine, reporter.clone()).await?;
+        let peers = Peers::new(identity, host, rules.as_etcd.then(|| disk.clone()));
+        let network =
+            Network { peers: peers.clone(), machine: machine.clone(), rules: rules.clone() };
+        let member = Rc::new(Self {
+            raft: RefCell::new(start_raft(identity.id, network, log.share()).await?),
+            started_at: C::now(),
+            roster: RefCell::new(roster),
+            presence: RefCell::new(Presence::new(rules.detect_dead)),
+            pace: RefCell::new(Pace::new::<C>(rules.election_ticks())),
+            view: RefCell::default(),
+            view_changed: Notify::new(),
+            reconfiguring: Mutex::new(()),
+            identity,
+            rules,
+            disk,
+            reporter,
+            peers,
+            log,
+            machine,
+        });
+        member.watch_raft().await;
+        member.spawn(member.clone().keep_alive());
+        if member.rules.as_etcd {
+            member.spawn(member.clone().keep_pace());
+        }
+        while let Some(input) = inbox.recv().await {
+            member.take(input);
+        }
+        Ok(())
+    }
+
+    /// openraft has no call that makes a leader a follower in the same term. A new `Raft` on the
+    /// same stores is exactly that.
+    async fn step_down(self: &Rc<Self>) {
+        drop(self.raft().shutdown().await);
+        self.disk.sync().await;
+        let (peers, machine, rules) =
+            (self.peers.clone(), self.machine.clone(), self.rules.clone());
+        match start_raft(self.id(), Network { peers, machine, rules }, self.log.share()).await {
+            Ok(raft) => {
+                self.raft.replace(raft);
+                self.watch_raft().await;
+            }
+            Err(error) => crash(self.host(), &*error),
+        }
+    }
+
+    /// Ends the process as a signal would: peers see its connections close.
+    fn exit(&self, cause: DownCause) {
+        self.others().into_iter().for_each(|peer| self.peers.send(peer, Message::Farewell));
+        self.host().exit(cause);
+    }
+
+    fn id(&self) -> MemberId {
+        self.identity.id
+    }
+
+    fn host(&self) -> &dyn Host<C> {
+        &*self.peers.host
+    }
+
+    fn raft(&self) -> RaftOf<A> {
+        self.raft.borrow().clone()
+    }
+
+    fn uptime(&self) -> Duration {
+        self.started_at.elapsed()
+    }
+
+    fn spawn(&self, task: impl Future<Output = ()> + 'static) {
+        self.host().spawn(Box::pin(task));
+    }
+
+    fn metrics<T>(&self, read: impl FnOnce(&RaftMetrics<C>) -> T) -> T {
+        read(&self.raft.borrow().metrics().borrow_watched())
+    }
+
+    /// `None` if this `Raft` stops first.
+    async fn until(&self, holds: impl Fn(&RaftMetrics<C>) -> bool) -> Option<()> {
+        let mut metrics = self.raft.borrow().metrics();
+        while !holds(&metrics.borrow_and_update()) {
+            metrics.changed().await.ok()?;
+        }
+        Some(())
+    }
+}
+
+async fn start_raft<A: Application>(
+    id: MemberId,
+    network: Network<A>,
+    log: ObservedLog<A::Types, A::Log>,
+) -> Result<RaftOf<A>, Failure> {
+    let config = Arc::new(network.rules.openraft_config()?);
+    let machine = network.machine.lend().await;
+    Ok(Raft::new(id, config, network, log, machine).await?)
+}
+
+/// A wiped member has forgotten its votes and its log, so it must be gone before it answers.
+async fn await_contact<C: Types>(host: &dyn Host<C>, mut inbox: mpsc::UnboundedReceiver<Input<C>>) {
+    while let Some(input) = inbox.recv().await {
+        match input {
+            Input::Message(_) => return host.exit(DownCause::Wiped),
+            Input::Stop => return host.exit(DownCause::Stopped),
+            Input::Reset { .. } | Input::Client(..) => {}
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! etcd's clock: ticks, election timeouts in whole ticks, and the leader's quorum check.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use openraft::AsyncRuntime;
+use openraft::type_config::TypeConfigExt;
+use quorumlab_model::event::Role;
+use rand::RngExt;
+
+use super::Member;
+use crate::{Application, MemberId, Types};
+
+pub(super) struct Pace {
+    election_ticks: u32,
+    /// Drawn from `election_ticks..2 * election_ticks`.
+    patience: u32,
+    elapsed: u32,
+    entered: Option<(Role, u64)>,
+    leader_heard: Option<MemberId>,
+    pre_voting: bool,
+    /// Followers heard from since the last quorum check.
+    replied: BTreeSet<MemberId>,
+    ticks_handing_over: Option<u32>,
+}
+
+enum Duty {
+    Nothing,
+    Heartbeat,
+    Campaign,
+    StepDown,
+}
+
+impl Pace {
+    pub fn new<C: Types>(election_ticks: u32) -> Self {
+        let mut pace = Self {
+            election_ticks,
+            patience: 0,
+            elapsed: 0,
+            entered: None,
+            leader_heard: None,
+            pre_voting: false,
+            replied: BTreeSet::new(),
+            ticks_handing_over: None,
+        };
+        pace.redraw::<C>();
+        pace
+    }
+
+    fn redraw<C: Types>(&mut self) {
+        let ticks = self.election_ticks;
+        self.patience = C::AsyncRuntime::thread_rng().random_range(ticks..2 * ticks);
+        self.elapsed = 0;
+        self.pre_voting = false;
+    }
+
+    /// Starts afresh at each change of role or term.
+    pub fn enter<C: Types>(&mut self, role: Role, term: u64) {
+        if self.entered.replace((role, term)) != Some((role, term)) {
+            self.redraw::<C>();
+            self.replied.clear();
+            self.ticks_handing_over = None;
+        }
+    }
+
+    /// Returns whether that changes whom the member follows.
+    pub fn heard_leader<C: Types>(&mut self, leader: MemberId) -> bool {
+        self.elapsed = 0;
+        let changed = self.leader_heard.replace(leader) != Some(leader);
+        if changed {
+            self.redraw::<C>();
+        }
+        changed
+    }
+
+    pub fn granted_vote(&mut self) {
+        self.elapsed = 0;
+    }
+
+    pub fn replied(&mut self, follower: MemberId) {
+        self.replied.insert(follower);
+    }
+
+    pub fn began_handing_over(&mut self) {
+        self.ticks_handing_over.get_or_insert(0);
+    }
+
+    pub fn hears(&self, leader: MemberId) -> bool {
+        self.leader_heard == Some(leader)
+    }
+
+    pub fn is_pre_voting(&self) -> bool {
+        self.pre_voting
+    }
+
+    fn tick_as_leader(&mut self, me: MemberId, voters: &BTreeSet<MemberId>) -> Duty {
+        self.elapsed += 1;
+        // openraft never abandons a transfer, and sends no heartbeats during one.
+        if let Some(ticks) = &mut self.ticks_handing_over {
+            *ticks += 1;
+            if *ticks > self.election_ticks {
+                return Duty::StepDown;
+            }
+        }
+        if self.elapsed >= self.election_ticks {
+            self.replied.insert(me);
+            let heard = voters.intersection(&self.replied).count();
+            self.replied.clear();
+            self.elapsed = 0;
+            if heard <= voters.len() / 2 {
+                return Duty::StepDown;
+            }
+        }
+        Duty::Heartbeat
+    }
+
+    fn tick_as_follower(&mut self, pre_vote: bool) -> Duty {
+        self.elapsed += 1;
+        if self.elapsed < self.patience {
+            return Duty::Nothing;
+        }
+        self.elapsed = 0;
+        self.leader_heard = None;
+        self.pre_voting = pre_vote;
+        Duty::Campaign
+    }
+}
+
+impl<A: Application<Types = C>, C: Types> Member<A> {
+    pub(super) async fn keep_pace(self: Rc<Self>) {
+        let interval = self.rules.heartbeat;
+        let phase = C::AsyncRuntime::thread_rng().random_range(0.0..1.0);
+        let mut next = C::now() + interval.mul_f64(phase);
+        loop {
+            C::sleep_until(next).await;
+            // etcd ticks in the loop that waits for fsync, and drops the ticks that it misses.
+            if let Some(fsync) = self.disk.busy() {
+                fsync.await;
+            }
+            self.tick().await;
+            let missed = (C::now() - next).as_nanos() / interval.as_nanos();
+            next += interval * (missed as u32 + 1);
+        }
+    }
+
+    async fn tick(self: &Rc<Self>) {
+        let duty = {
+            let (view, mut pace) = (self.view.borrow(), self.pace.borrow_mut());
+            if view.leads() {
+                pace.tick_as_leader(self.id(), &view.voters)
+            } else if view.learners.contains(&self.id()) || view.voters.is_empty() {
+                Duty::Nothing
+            } else {
+                pace.tick_as_follower(self.rules.pre_vote)
+            }
+        };
+        // A trigger fails only if openraft has stopped, which is reported where it is watched.
+        match duty {
+            Duty::Nothing => {}
+            Duty::Heartbeat => drop(self.raft().trigger().heartbeat().await),
+            Duty::Campaign => {
+                self.refresh_view();
+                drop(self.raft().trigger().elect(self.rules.pre_vote).await);
+            }
+            Duty::StepDown => self.step_down().await,
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Membership changes, one member at a time, answered as etcd answers them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use openraft::entry::RaftPayload;
+use openraft::{LogIdOptionExt, Membership, RaftMetrics};
+
+use super::leading::matched;
+use super::{Member, RaftOf, unless};
+use crate::strict_check::{self, NOT_ENOUGH_STARTED, Voter};
+use crate::wire::{Decision, Reconfiguration};
+use crate::{Address, Application, MemberId, Types};
+
+const NOT_FOUND: &str = "etcdserver: member not found";
+const ALREADY_THERE: &str = "etcdserver: Peer URLs already exists";
+const NOT_A_LEARNER: &str = "etcdserver: can only promote a learner member";
+const TOO_MANY_LEARNERS: &str = "etcdserver: too many learner members in cluster";
+const NOT_IN_SYNC: &str =
+    "etcdserver: can only promote a learner member which is in sync with leader";
+
+struct Seats {
+    voters: BTreeSet<MemberId>,
+    learners: BTreeSet<MemberId>,
+}
+
+fn refused(why: &str) -> Decision {
+    Decision::Refused(why.into())
+}
+
+impl<A: Application<Types = C>, C: Types> Member<A> {
+    /// Runs on the member that was asked, leader or not.
+    pub(super) fn strict_check(&self, change: Reconfiguration) -> Result<(), &'static str> {
+        if !(self.rules.as_etcd && self.rules.strict_reconfig) {
+            return Ok(());
+        }
+        let view = self.view.borrow();
+        let voters: Vec<Voter> = view.voters.iter().map(|&id| self.opinion_of(id)).collect();
+        let every_voter = self.rules.add_needs_every_voter;
+        match change {
+            Reconfiguration::AddVoter(_) => strict_check::may_add(&voters, true, every_voter),
+            Reconfiguration::AddLearner(_) => strict_check::may_add(&voters, false, every_voter),
+            Reconfiguration::Promote(_) => strict_check::may_promote(&voters),
+            Reconfiguration::Remove(machine) => match view.member_at(machine) {
+                Some(id) if view.voters.contains(&id) => {
+                    strict_check::may_remove(&voters, self.opinion_of(id))
+                }
+                _ => Ok(()),
+            },
+        }
+    }
+
+    fn opinion_of(&self, id: MemberId) -> Voter {
+        if id == self.id() {
+            return Voter::SELF;
+        }
+        Voter {
+            started: self.roster.borrow().started.contains(&id),
+            connected_for: self.presence.borrow().connected_for(id, self.uptime()),
+        }
+    }
+
+    /// openraft uses a membership from the moment it is appended, and etcd once the old voters
+    /// have committed it. Committing a blank entry first makes a change fail without the old
+    /// quorum, and answering once that quorum holds it lets one succeed that costs the new quorum.
+    pub(super) async fn reconfigure(&self, change: Reconfiguration) -> Result<(), Decision> {
+        let _one_at_a_time = self.reconfiguring.lock().await;
+        if let (Reconfiguration::Promote(machine), true) = (change, self.rules.as_etcd) {
+            self.check_in_sync(machine)?;
+        }
+        let barrier = self.commit(async |raft: RaftOf<A>| raft.write_blank().await).await?.log_id;
+
+        let old_voters = self.view.borrow().voters.clone();
+        let Seats { voters, learners } = self.seats_after(change).map_err(refused)?;
+        let leaving: BTreeSet<MemberId> = self.metrics(|metrics| {
+            let gone = old_voters.difference(&voters).copied();
+            gone.filter(|&id| matched(metrics, id) >= Some(barrier.index)).collect()
+        });
+        let nodes: BTreeMap<_, _> =
+            voters.union(&learners).map(|&id| (id, Default::default())).collect();
+        let membership =
+            Membership::new(vec![voters], nodes).map_err(|e| refused(&e.to_string()))?;
+        let committed = self.commit(async |raft: RaftOf<A>| {
+            raft.append_membership(membership.clone(), C::Payload::blank(), []).await
+        });
+        if !self.rules.as_etcd {
+            return committed.await.map(drop);
+        }
+
+        // A voter that is leaving gets no more entries, so its word on the barrier stands in.
+        let held_by_old_quorum = |metrics: &RaftMetrics<C>| {
+            let index = metrics.membership_config.log_id().index();
+            let holds = |id: &&MemberId| leaving.contains(id) || matched(metrics, **id) >= index;
+            metrics.current_term == barrier.leader_id.term
+                && index > Some(barrier.index)
+                && old_voters.iter().filter(holds).count() > old_voters.len() / 2
+        };
+        let accepted = async {
+            if self.until(held_by_old_quorum).await.is_none() {
+                std::future::pending::<()>().await;
+            }
+        };
+        unless(accepted, committed).await.transpose().map(drop)
+    }
+
+    fn check_in_sync(&self, machine: Address) -> Result<(), Decision> {
+        let view = self.view.borrow();
+        if !view.leads() {
+            return Err(Decision::NotLeader);
+        }
+        let Some(learner) = view.member_at(machine).filter(|id| view.learners.contains(id)) else {
+            return Ok(());
+        };
+        let (learner, leader) = self.metrics(|m| (matched(m, learner), matched(m, self.id())));
+        if learner.is_none() || learner.map(|index| index * 10) < leader.map(|index| index * 9) {
+            return Err(refused(NOT_IN_SYNC));
+        }
+        Ok(())
+    }
+
+    fn seats_after(&self, change: Reconfiguration) -> Result<Seats, &'static str> {
+        let view = self.view.borrow();
+        let mut seats = Seats { voters: view.voters.clone(), learners: view.learners.clone() };
+        match change {
+            Reconfiguration::AddVoter(id) | Reconfiguration::AddLearner(id)
+                if view.member_at(Address::of(id)).is_some() =>
+            {
+                return Err(ALREADY_THERE);
+            }
+            Reconfiguration::AddLearner(_) if self.rules.as_etcd && !seats.learners.is_empty() => {
+                return Err(TOO_MANY_LEARNERS);
+            }
+            Reconfiguration::AddLearner(id) => seats.learners.extend([id]),
+            Reconfiguration::AddVoter(id) => seats.voters.extend([id]),
+            Reconfiguration::Promote(machine) => {
+                let id = view.member_at(machine).ok_or(NOT_FOUND)?;
+                seats.voters.insert(seats.learners.take(&id).ok_or(NOT_A_LEARNER)?);
+            }
+            Reconfiguration::Remove(machine) => {
+                let id = view.member_at(machine).ok_or(NOT_FOUND)?;
+                seats.voters.remove(&id);
+                seats.learners.remove(&id);
+            }
+        }
+        if seats.voters.is_empty() { Err(NOT_ENOUGH_STARTED) } else { Ok(seats) }
+    }
+}

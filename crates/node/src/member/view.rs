@@ -1,0 +1,178 @@
+//! What the member believes about itself and its cluster, kept in step with openraft.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use openraft::ServerState;
+use openraft::async_runtime::WatchReceiver;
+use openraft::errors::Fatal;
+use openraft::type_config::TypeConfigExt;
+use openraft::type_config::alias::StoredMembershipOf;
+use quorumlab_model::event::{DownCause, Report, Role};
+
+use super::{Member, crash};
+use crate::wire::Message;
+use crate::{Address, Application, MemberId, Types};
+
+#[derive(Default)]
+pub(super) struct View {
+    standing: Option<Standing>,
+    pub voters: BTreeSet<MemberId>,
+    pub learners: BTreeSet<MemberId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Standing {
+    role: Role,
+    term: u64,
+    leader: Option<MemberId>,
+}
+
+impl View {
+    pub fn leader(&self) -> Option<MemberId> {
+        self.standing?.leader
+    }
+
+    pub fn term(&self) -> u64 {
+        self.standing.map_or(0, |standing| standing.term)
+    }
+
+    pub fn leads(&self) -> bool {
+        self.standing.is_some_and(|standing| standing.role == Role::Leader)
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = MemberId> {
+        self.voters.union(&self.learners).copied()
+    }
+
+    pub fn member_at(&self, machine: Address) -> Option<MemberId> {
+        self.members().find(|&id| Address::of(id) == machine)
+    }
+}
+
+impl<A: Application<Types = C>, C: Types> Member<A> {
+    pub(super) fn others(&self) -> Vec<MemberId> {
+        self.view.borrow().members().filter(|&id| id != self.id()).collect()
+    }
+
+    /// Follows the current `Raft` until it stops.
+    pub(super) async fn watch_raft(self: &Rc<Self>) {
+        let raft = self.raft();
+        // Its metrics mean nothing until it has taken one request.
+        drop(raft.is_initialized().await);
+        let (mut server, metrics) = (raft.server_metrics(), raft.metrics());
+        self.refresh_view();
+        let member = self.clone();
+        self.spawn(async move {
+            while server.changed().await.is_ok() {
+                member.refresh_view();
+            }
+            match &metrics.borrow_watched().running_state {
+                Ok(()) | Err(Fatal::Stopped) => {}
+                Err(fatal) => crash(member.host(), fatal),
+            }
+        });
+        if self.rules.initial_data > 0 {
+            let member = self.clone();
+            self.spawn(async move { _ = member.seal_initial_data().await });
+        }
+    }
+
+    /// The data that a cluster starts with is in no log entry. Purging the first entry makes
+    /// anyone who joins later fetch a snapshot, and so that data.
+    async fn seal_initial_data(&self) -> Option<()> {
+        self.until(|metrics| metrics.last_applied.is_some()).await?;
+        if self.metrics(|metrics| metrics.snapshot.is_none()) {
+            self.raft().trigger().snapshot().await.ok()?;
+        }
+        self.until(|metrics| metrics.snapshot.is_some()).await?;
+        self.raft().trigger().purge_log(0).await.ok()
+    }
+
+    pub(super) fn refresh_view(self: &Rc<Self>) {
+        let (state, term, named_leader, membership, committed) = self.metrics(|metrics| {
+            (
+                metrics.state,
+                metrics.current_term,
+                metrics.current_leader,
+                metrics.membership_config.clone(),
+                metrics.committed_membership_config.clone(),
+            )
+        });
+        let role = match state {
+            ServerState::Shutdown => return,
+            ServerState::Leader => Role::Leader,
+            ServerState::Candidate => Role::Candidate,
+            ServerState::Follower => Role::Follower,
+            ServerState::Learner => Role::Learner,
+        };
+        let members_changed = self.note_membership(&membership);
+        let standing = self.standing(role, term, named_leader);
+        let standing_changed = self.view.borrow_mut().standing.replace(standing) != Some(standing);
+        if standing_changed {
+            let leader = standing.leader.map(|id| self.host().name_of(id));
+            self.reporter.report(Report::Role { role: standing.role, term, leader });
+        }
+        if members_changed || standing_changed {
+            self.view_changed.notify_waiters();
+        }
+        self.note_committed(&committed);
+    }
+
+    fn standing(&self, role: Role, term: u64, named_leader: Option<MemberId>) -> Standing {
+        if role == Role::Leader {
+            self.pace.borrow_mut().enter::<C>(role, term);
+            return Standing { role, term, leader: Some(self.id()) };
+        }
+        let leader = named_leader.filter(|&leader| leader != self.id());
+        if !self.rules.as_etcd {
+            return Standing { role, term, leader };
+        }
+        // openraft names the winner of its term for ever. etcd names one that it still hears.
+        let mut pace = self.pace.borrow_mut();
+        pace.enter::<C>(role, term);
+        let role =
+            if pace.is_pre_voting() && role == Role::Follower { Role::PreCandidate } else { role };
+        Standing { role, term, leader: leader.filter(|&leader| pace.hears(leader)) }
+    }
+
+    fn note_membership(&self, stored: &StoredMembershipOf<C>) -> bool {
+        let voters: BTreeSet<MemberId> = stored.voter_ids().collect();
+        let learners: BTreeSet<MemberId> = stored.membership().learner_ids().collect();
+        let mut view = self.view.borrow_mut();
+        if (&view.voters, &view.learners) == (&voters, &learners) {
+            return false;
+        }
+        // As in etcd, a new voter is excused from the quorum check that is under way.
+        voters.difference(&view.voters).for_each(|&voter| self.pace.borrow_mut().replied(voter));
+        self.reporter.report(Report::Members {
+            voters: self.reporter.names(voters.iter().copied()),
+            learners: self.reporter.names(learners.iter().copied()),
+        });
+        (view.voters, view.learners) = (voters, learners);
+        true
+    }
+
+    fn note_committed(self: &Rc<Self>, stored: &StoredMembershipOf<C>) {
+        let Some(log_id) = stored.log_id() else { return };
+        let members = stored.nodes().map(|(&id, _)| id).collect();
+        let Some(removed) = self.roster.borrow_mut().adopt(log_id.index, members) else { return };
+        self.roster.borrow().save(&self.disk);
+        for id in removed {
+            if id == self.id() {
+                self.leave();
+            } else if self.view.borrow().leads() {
+                self.peers.send(id, Message::Removed);
+            }
+        }
+    }
+
+    /// A removed member stays for one more heartbeat, to answer whoever removed it.
+    pub(super) fn leave(self: &Rc<Self>) {
+        let member = self.clone();
+        self.spawn(async move {
+            C::sleep(member.rules.heartbeat).await;
+            member.exit(DownCause::Removed);
+        });
+    }
+}

@@ -1,0 +1,101 @@
+use std::io;
+use std::sync::Arc;
+
+use openraft::storage::{IOFlushed, LogState, RaftLogStorage};
+use openraft::type_config::TypeConfigExt;
+use openraft::type_config::alias::{LogIdOf, VoteOf};
+use openraft::vote::RaftVote;
+use openraft::{LogIdOptionExt, OptionalSend};
+use quorumlab_model::event::Report;
+use tokio::sync::Mutex;
+
+use super::Reporter;
+use crate::Types;
+
+pub(crate) struct ObservedLog<C: Types, L> {
+    reporter: Reporter<C>,
+    shared: Arc<Mutex<Shared<L>>>,
+}
+
+struct Shared<L> {
+    store: L,
+    term: u64,
+}
+
+impl<C: Types, L> ObservedLog<C, L> {
+    pub fn new(reporter: Reporter<C>, store: L, term: u64) -> Self {
+        Self { reporter, shared: Arc::new(Mutex::new(Shared { store, term })) }
+    }
+
+    pub fn share(&self) -> Self {
+        Self { reporter: self.reporter.clone(), shared: self.shared.clone() }
+    }
+}
+
+impl<C: Types, L: RaftLogStorage<C>> RaftLogStorage<C> for ObservedLog<C, L> {
+    type LogReader = L::LogReader;
+
+    async fn get_log_state(&mut self) -> io::Result<LogState<C>> {
+        self.shared.lock().await.store.get_log_state().await
+    }
+
+    async fn get_log_reader(&mut self) -> L::LogReader {
+        self.shared.lock().await.store.get_log_reader().await
+    }
+
+    async fn save_vote(&mut self, vote: &VoteOf<C>) -> io::Result<()> {
+        let mut shared = self.shared.lock().await;
+        shared.term = vote.leader_id().term;
+        shared.store.save_vote(vote).await?;
+        self.reporter.report(Report::Voted(self.reporter.vote(vote)));
+        Ok(())
+    }
+
+    async fn save_committed(&mut self, committed: Option<LogIdOf<C>>) -> io::Result<()> {
+        let mut shared = self.shared.lock().await;
+        if let Some(upto) = &committed {
+            let upto = self.reporter.log_id(upto);
+            self.reporter.report(Report::Committed { upto, term: shared.term });
+        }
+        shared.store.save_committed(committed).await
+    }
+
+    async fn read_committed(&mut self) -> io::Result<Option<LogIdOf<C>>> {
+        self.shared.lock().await.store.read_committed().await
+    }
+
+    async fn append<I>(&mut self, entries: I, callback: IOFlushed<C>) -> io::Result<()>
+    where
+        I: IntoIterator<Item = C::Entry> + OptionalSend,
+        I::IntoIter: OptionalSend,
+    {
+        let entries: Vec<C::Entry> = entries.into_iter().collect();
+        let mut last = None;
+        for entry in &entries {
+            let entry = self.reporter.entry(entry);
+            last = Some(entry.id);
+            self.reporter.report(Report::Appended(entry));
+        }
+        let (signal, flushed) = C::oneshot::<io::Result<()>>();
+        let reporter = self.reporter.clone();
+        drop(C::spawn(async move {
+            // A store that drops its callback leaves openraft waiting, as it would unwrapped.
+            let Ok(result) = flushed.await else { return };
+            if let (Ok(()), Some(last)) = (&result, last) {
+                reporter.report(Report::Flushed(last));
+            }
+            callback.io_completed(result);
+        }));
+        self.shared.lock().await.store.append(entries, IOFlushed::signal(signal)).await
+    }
+
+    async fn truncate_after(&mut self, last: Option<LogIdOf<C>>) -> io::Result<()> {
+        self.reporter.report(Report::Truncated { from: last.next_index() });
+        self.shared.lock().await.store.truncate_after(last).await
+    }
+
+    async fn purge(&mut self, upto: LogIdOf<C>) -> io::Result<()> {
+        self.reporter.report(Report::Purged(self.reporter.log_id(&upto)));
+        self.shared.lock().await.store.purge(upto).await
+    }
+}

@@ -1,0 +1,90 @@
+//! A member's flags, and the openraft configuration that they amount to.
+
+use std::time::Duration;
+
+use openraft::{Config, ConfigError, SnapshotPolicy, StepDownPolicy};
+use quorumlab_model::Settings;
+use quorumlab_model::settings::{Behaviour, EtcdVersion};
+
+/// Entries that etcd keeps behind a snapshot, so that a slow follower needs none.
+const CATCH_UP_ENTRIES: u64 = 5000;
+
+#[derive(Clone, Debug)]
+pub struct Rules {
+    /// Whether etcd's rules are layered on openraft.
+    pub(crate) as_etcd: bool,
+    pub(crate) heartbeat: Duration,
+    pub(crate) election: Duration,
+    pub(crate) request_timeout: Duration,
+    pub(crate) detect_dead: Duration,
+    pub(crate) pre_vote: bool,
+    pub(crate) strict_reconfig: bool,
+    /// Whether an add needs a connection to every voter, and not just to the enlarged quorum.
+    pub(crate) add_needs_every_voter: bool,
+    pub(crate) initial_data: u64,
+    pub(crate) quota: u64,
+    snapshot_every: u64,
+    /// openraft's `enable_leader_restore`. It lets a restarted leader reuse a log id, so it is off.
+    pub leader_restore: bool,
+}
+
+impl Rules {
+    pub fn new(settings: &Settings) -> Self {
+        let version = settings.etcd_version;
+        let relaxed_add = version >= EtcdVersion(3, 6, 11)
+            || (EtcdVersion(3, 5, 30)..EtcdVersion(3, 6, 0)).contains(&version);
+        Self {
+            as_etcd: settings.behaviour == Behaviour::Etcd,
+            heartbeat: settings.heartbeat,
+            election: settings.election,
+            request_timeout: settings.request_timeout(),
+            detect_dead: settings.detect_dead,
+            pre_vote: settings.pre_vote,
+            strict_reconfig: settings.strict_reconfig,
+            add_needs_every_voter: !relaxed_add,
+            initial_data: settings.data.bytes,
+            quota: settings.quota.bytes,
+            snapshot_every: settings.snapshot_every,
+            leader_restore: false,
+        }
+    }
+
+    pub(crate) fn election_ticks(&self) -> u32 {
+        (self.election.as_nanos() / self.heartbeat.as_nanos()) as u32
+    }
+
+    pub(crate) fn openraft_config(&self) -> Result<Config, ConfigError> {
+        let millis = |duration: Duration| (duration.as_millis() as u64).max(1);
+        let shared = Config {
+            snapshot_policy: SnapshotPolicy::LogsSinceLast(self.snapshot_every),
+            max_in_snapshot_log_to_keep: CATCH_UP_ENTRIES.min(self.snapshot_every / 2),
+            purge_batch_size: 1,
+            enable_leader_restore: Some(self.leader_restore),
+            ..Config::default()
+        };
+        if !self.as_etcd {
+            return Config {
+                heartbeat_interval: millis(self.heartbeat),
+                election_timeout_min: millis(self.election),
+                election_timeout_max: 2 * millis(self.election),
+                enable_pre_vote: Some(self.pre_vote),
+                ..shared
+            }
+            .validate();
+        }
+        // The layer keeps time itself. What is left to these three is the lease, which must be
+        // over by the earliest campaign, and the deadlines of votes and heartbeats.
+        let lease = millis(self.heartbeat * (self.election_ticks() - 1)).max(3);
+        Config {
+            enable_tick: false,
+            enable_elect: false,
+            enable_heartbeat: false,
+            election_timeout_max: lease,
+            election_timeout_min: lease - 1,
+            heartbeat_interval: lease - 2,
+            removed_leader_step_down: StepDownPolicy::Never,
+            ..shared
+        }
+        .validate()
+    }
+}

@@ -1,0 +1,7 @@
+//! The built-in stores: a write-ahead log, and a key-value state machine.
+
+mod key_value;
+mod log;
+
+pub use key_value::{Command, KeyValue, KeyValueMachine, KeyValueTypes};
+pub use log::LogStore;
