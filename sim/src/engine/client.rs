@@ -1,0 +1,144 @@
+//! Clients, each on the machine of the one member that it talks to.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use openraft::AsyncRuntime;
+use quorumlab_judge::EngineError;
+use quorumlab_model::change::Seat;
+use quorumlab_model::event::{ClusterId, EventKind};
+use quorumlab_model::request::{Answer, Request, RequestId};
+use quorumlab_node::wire::Reconfiguration;
+use quorumlab_node::{Address, Application, ClientCall, Identity, Input, Response, Types, Write};
+use rand::Rng;
+use tokio::sync::{mpsc, oneshot};
+
+use super::Simulation;
+use crate::world::World;
+use crate::{SimRuntime, defects};
+
+pub(crate) const TIMED_OUT: &str = "etcdserver: request timed out";
+const NOT_LISTENING: &str = "connection refused";
+const BROKEN: &str = "connection reset";
+
+/// A member's client port, which outlives its processes.
+#[derive(Clone, Default)]
+pub(crate) struct MemberPort<C: Types>(Rc<RefCell<Option<mpsc::UnboundedSender<Input<C>>>>>);
+
+impl<C: Types> MemberPort<C> {
+    pub fn open(&self, member: mpsc::UnboundedSender<Input<C>>) {
+        self.0.replace(Some(member));
+    }
+
+    /// False if no member is running.
+    pub fn push(&self, input: Input<C>) -> bool {
+        self.0.borrow().as_ref().is_some_and(|member| member.send(input).is_ok())
+    }
+
+    pub async fn ask(&self, call: ClientCall, timeout: Duration) -> Response {
+        let (reply, response) = oneshot::channel();
+        if !self.push(Input::Client(call, reply)) {
+            return Response::Answer(Answer::Refused(NOT_LISTENING.into()));
+        }
+        match SimRuntime::timeout(timeout, response).await {
+            Ok(Ok(response)) => response,
+            Ok(Err(_)) => Response::Answer(Answer::Unknown(BROKEN.into())),
+            Err(_) => Response::Answer(Answer::Unknown(TIMED_OUT.into())),
+        }
+    }
+}
+
+/// Makes sure that a request is answered, even if its client's machine loses power.
+pub(crate) struct Outstanding {
+    id: RequestId,
+    answer: Option<Answer>,
+}
+
+impl Outstanding {
+    pub fn answer(mut self, answer: Answer) {
+        self.answer = Some(answer);
+    }
+}
+
+impl Drop for Outstanding {
+    fn drop(&mut self) {
+        let answer = self.answer.take().unwrap_or_else(|| Answer::Unknown(BROKEN.into()));
+        World::if_current(|world| world.emit(EventKind::Answered { id: self.id, answer }));
+    }
+}
+
+impl<A: Application> Simulation<A> {
+    pub(super) fn send_request(
+        &mut self,
+        id: RequestId,
+        via: Address,
+        request: &Request,
+    ) -> Result<(), EngineError> {
+        let outstanding = Outstanding { id, answer: None };
+        let seat = self.computer(via).seat.as_ref();
+        let cluster = seat.map(|seat| seat.identity.cluster).unwrap_or_default();
+        let call = self.call_for(id, via, cluster, request)?;
+        if !self.hosts.has_power(via) {
+            outstanding.answer(Answer::Refused(NOT_LISTENING.into()));
+            return Ok(());
+        }
+        let backup = match request {
+            Request::Backup { name } => Some((name.clone(), self.backups.clone())),
+            _ => None,
+        };
+        let (port, clients) = (self.computer(via).port.clone(), self.computer(via).clients);
+        let response = defects::ask(port, call, &self.settings);
+        let client = async move {
+            outstanding.answer(match response.await {
+                Response::Answer(answer) => answer,
+                Response::Backup(taken) => {
+                    if let Some((name, backups)) = backup {
+                        backups.borrow_mut().insert(name, (cluster, taken));
+                    }
+                    Answer::Done
+                }
+            });
+        };
+        self.world.executor.spawn(clients, Box::pin(client));
+        Ok(())
+    }
+
+    fn call_for(
+        &mut self,
+        id: RequestId,
+        via: Address,
+        cluster: ClusterId,
+        request: &Request,
+    ) -> Result<ClientCall, EngineError> {
+        let write =
+            |key: &str, value: &str| Write::new(key, value, self.world.draw(via, Rng::next_u64));
+        Ok(match request {
+            Request::Put { key, value } | Request::ApiPut { key, value } => {
+                ClientCall::Write(write(key, value))
+            }
+            Request::CompareAndSwap { key, expected, value } => {
+                let mut write = write(key, value);
+                write.only_if = Some(expected.clone());
+                ClientCall::Write(write)
+            }
+            Request::Get { key, stale } => ClientCall::Read { key: key.clone(), stale: *stale },
+            Request::AddMember { node, seat } => {
+                let member = self.new_id(self.address(node)?);
+                self.joining.insert(id, Identity { cluster, id: member });
+                ClientCall::Reconfigure(match seat {
+                    Seat::Voter => Reconfiguration::AddVoter(member),
+                    Seat::Learner => Reconfiguration::AddLearner(member),
+                })
+            }
+            Request::Promote { node } => {
+                ClientCall::Reconfigure(Reconfiguration::Promote(self.address(node)?))
+            }
+            Request::RemoveMember { node } => {
+                ClientCall::Reconfigure(Reconfiguration::Remove(self.address(node)?))
+            }
+            Request::Transfer { to } => ClientCall::HandOver(self.address(to)?),
+            Request::Backup { .. } => ClientCall::Backup,
+        })
+    }
+}

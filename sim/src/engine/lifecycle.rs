@@ -1,0 +1,188 @@
+//! Starting and ending members, and what each machine's member is started as.
+
+use std::collections::BTreeSet;
+
+use quorumlab_judge::EngineError;
+use quorumlab_model::Name;
+use quorumlab_model::change::{self, Machine};
+use quorumlab_model::event::{ClusterId, DownCause, EventKind, Report};
+use quorumlab_model::request::Answer;
+use quorumlab_node::{Address, Application, Boot, Identity, Input, MemberId, member_id};
+
+use super::Simulation;
+use crate::runtime::{Ending, ProcessId};
+
+/// A member's command line.
+#[derive(Clone)]
+pub(super) struct Seat {
+    pub identity: Identity,
+    pub boot: Boot,
+    /// The cluster that it is about to force its way out of.
+    pub leaves: Option<ClusterId>,
+    /// The machine still holds, and may still run, its previous member.
+    replaces: bool,
+    /// It was the whole cluster, when last heard of.
+    alone: bool,
+    /// It has learned of its removal.
+    removed: bool,
+}
+
+impl Seat {
+    fn new(cluster: ClusterId, id: MemberId, boot: Boot) -> Self {
+        let identity = Identity { cluster, id };
+        Self { identity, boot, leaves: None, replaces: false, alone: false, removed: false }
+    }
+}
+
+impl<A: Application> Simulation<A> {
+    pub(super) fn seat_founders(&mut self, machines: &[Machine]) {
+        let mut ids = |wanted: change::Seat| -> BTreeSet<MemberId> {
+            let seated = (0..).zip(machines).filter(|(_, machine)| machine.seat == Some(wanted));
+            seated.map(|(index, _)| self.new_id(Address(index))).collect()
+        };
+        let (voters, learners) = (ids(change::Seat::Voter), ids(change::Seat::Learner));
+        for &id in voters.union(&learners) {
+            let boot = Boot::Found { voters: voters.clone(), learners: learners.clone() };
+            self.computer(Address::of(id)).seat = Some(Seat::new(ClusterId(0), id, boot));
+        }
+    }
+
+    pub(super) fn new_id(&mut self, machine: Address) -> MemberId {
+        let generations = &mut self.computer(machine).generations;
+        *generations += 1;
+        member_id(machine, *generations - 1)
+    }
+
+    fn new_cluster(&mut self) -> ClusterId {
+        self.clusters += 1;
+        ClusterId(self.clusters - 1)
+    }
+
+    pub(super) fn running_member(&self, machine: Address) -> Option<ProcessId> {
+        let member = self.computers[usize::from(machine.0)].member;
+        member.filter(|&process| self.world.executor.is_alive(process))
+    }
+
+    pub(super) fn start_member(&mut self, machine: Address) {
+        let Some(seat) = &mut self.computer(machine).seat else { return };
+        let (replaces, seat) = (std::mem::take(&mut seat.replaces), seat.clone());
+        if replaces {
+            self.erase(machine);
+        }
+        if self.hosts.has_power(machine) && self.running_member(machine).is_none() {
+            self.computer(machine).member = Some(self.launch(machine, seat));
+        }
+    }
+
+    pub(super) fn stop_member(&mut self, machine: Address) {
+        let Some(process) = self.running_member(machine) else { return };
+        self.computer(machine).port.push(Input::Stop);
+        // A frozen or stalled process is killed in the end, as a service manager would.
+        let patience = self.settings.request_timeout() - self.settings.heartbeat;
+        self.world.clock.call_at(self.world.clock.now() + patience, machine, move |world| {
+            world.executor.kill(world, process, Ending::Down(DownCause::Stopped));
+        });
+    }
+
+    fn kill_member(&self, machine: Address) {
+        if let Some(process) = self.running_member(machine) {
+            self.world.executor.kill(&self.world, process, Ending::Down(DownCause::Stopped));
+        }
+    }
+
+    fn erase(&mut self, machine: Address) {
+        self.kill_member(machine);
+        self.computer(machine).drive.erase();
+        self.world.report(machine, Report::Erased);
+    }
+
+    pub(super) fn wipe(&mut self, machine: Address) {
+        self.erase(machine);
+        // With no peer to contradict it, a lone member's flags simply found a new, empty cluster.
+        if let Some(Seat { identity, alone: true, .. }) = self.computer(machine).seat {
+            let cluster = self.new_cluster();
+            self.world.emit(EventKind::Founded { cluster, parent: identity.cluster, kept: 0 });
+            let boot = Boot::Found { voters: [identity.id].into(), learners: BTreeSet::new() };
+            self.computer(machine).seat = Some(Seat::new(cluster, identity.id, boot));
+        }
+    }
+
+    pub(super) fn restore(&mut self, name: &Name, onto: &[Name]) -> Result<(), EngineError> {
+        let missing = || EngineError::Failed(format!("there is no backup called {name}"));
+        let (parent, backup) = self.backups.borrow().get(name).cloned().ok_or_else(missing)?;
+        let machines =
+            onto.iter().map(|node| self.address(node)).collect::<Result<BTreeSet<_>, _>>()?;
+        let voters: BTreeSet<MemberId> =
+            machines.into_iter().map(|machine| self.new_id(machine)).collect();
+        let cluster = self.new_cluster();
+        for &id in &voters {
+            self.erase(Address::of(id));
+            let boot = Boot::Restore { backup: backup.clone(), voters: voters.clone() };
+            self.computer(Address::of(id)).seat = Some(Seat::new(cluster, id, boot));
+        }
+        self.world.emit(EventKind::Founded { cluster, parent, kept: backup.index });
+        Ok(())
+    }
+
+    pub(super) fn force_new_cluster(&mut self, machine: Address) {
+        self.kill_member(machine);
+        let cluster = self.new_cluster();
+        let seat = match self.computer(machine).seat.take() {
+            Some(old) => {
+                let leaves = old.leaves.or(Some(old.identity.cluster));
+                Seat {
+                    leaves,
+                    replaces: old.replaces,
+                    ..Seat::new(cluster, old.identity.id, Boot::TakeOver)
+                }
+            }
+            None => {
+                let seat = Seat::new(cluster, self.new_id(machine), Boot::TakeOver);
+                Seat { leaves: Some(ClusterId(0)), ..seat }
+            }
+        };
+        self.computer(machine).seat = Some(seat);
+    }
+
+    /// What an operator would note down from the cluster's answers and the members' logs.
+    pub(super) fn update_seats(&mut self, event: &EventKind) {
+        match event {
+            EventKind::Answered { id, answer } => {
+                if let Some(identity) = self.joining.remove(id) {
+                    self.seat_joiner(identity, answer);
+                }
+            }
+            EventKind::Founded { cluster, .. } => {
+                let seats = self.computers.iter_mut().filter_map(|computer| computer.seat.as_mut());
+                seats
+                    .filter(|seat| seat.identity.cluster == *cluster)
+                    .for_each(|seat| seat.leaves = None);
+            }
+            EventKind::Member {
+                node,
+                report:
+                    report @ (Report::Recovered { .. } | Report::Members { .. } | Report::Down(_)),
+            } => {
+                let seat = self.computer(self.addresses[node]).seat.as_mut();
+                match (seat.filter(|seat| !seat.replaces), report) {
+                    (Some(seat), Report::Recovered { .. }) => seat.boot = Boot::Resume,
+                    (Some(seat), Report::Members { voters, learners }) => {
+                        seat.alone = voters[..] == [node.clone()] && learners.is_empty();
+                    }
+                    (Some(seat), Report::Down(DownCause::Removed)) => seat.removed = true,
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn seat_joiner(&mut self, Identity { cluster, id }: Identity, answer: &Answer) {
+        let seat = &mut self.computer(Address::of(id)).seat;
+        // An add that timed out must not cost the machine a member that may still be one.
+        let vacant = seat.as_ref().is_none_or(|seat| seat.removed);
+        if *answer == Answer::Done || (vacant && matches!(answer, Answer::Unknown(_))) {
+            *seat = Some(Seat { replaces: seat.is_some(), ..Seat::new(cluster, id, Boot::Join) });
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! A member's process on a simulated machine.
+
+use std::sync::Arc;
+
+use futures_util::future::LocalBoxFuture;
+use quorumlab_model::Name;
+use quorumlab_model::event::{ClusterId, DownCause, EventKind, Report};
+use quorumlab_node::codec::{decode, encode};
+use quorumlab_node::wire::Envelope;
+use quorumlab_node::{Address, Application, Host, Input, Launch, MemberId, Types, run_member};
+use tokio::sync::mpsc;
+
+use super::Simulation;
+use super::lifecycle::Seat;
+use crate::defects::Tampering;
+use crate::net::{Delivery, Payload, Port, Socket};
+use crate::runtime::{Ending, ProcessId};
+use crate::world::World;
+
+struct MemberHost {
+    machine: Address,
+    process: ProcessId,
+    cluster: ClusterId,
+    leaves: Option<ClusterId>,
+}
+
+fn socket_of(machine: Address) -> Socket {
+    Socket { machine, port: Port::Member }
+}
+
+impl<C: Types> Host<C> for MemberHost {
+    fn send(&self, envelope: Envelope<C>) {
+        let message = &envelope.message;
+        let (padding, lane, label) = (message.padding(), message.lane(), message.label());
+        let payload = Payload { bytes: encode(&envelope), padding, lane, label };
+        let (from, to) = (socket_of(self.machine), socket_of(Address::of(envelope.to)));
+        World::with(|world| world.net.borrow_mut().send(world, from, to, payload));
+    }
+
+    fn spawn(&self, task: LocalBoxFuture<'static, ()>) {
+        World::with(|world| world.executor.spawn(self.process, task));
+    }
+
+    fn name_of(&self, id: MemberId) -> Name {
+        World::with(|world| world.name_of(Address::of(id)))
+    }
+
+    fn report(&self, report: Report) {
+        World::with(|world| world.report(self.machine, report));
+    }
+
+    fn took_over(&self, kept: u64) {
+        if let Some(parent) = self.leaves {
+            World::with(|world| {
+                world.emit(EventKind::Founded { cluster: self.cluster, parent, kept })
+            });
+        }
+    }
+
+    fn exit(&self, cause: DownCause) {
+        World::with(|world| world.executor.exit(cause));
+    }
+}
+
+impl<A: Application> Simulation<A> {
+    pub(super) fn launch(&mut self, machine: Address, seat: Seat) -> ProcessId {
+        let world = self.world.clone();
+        let process = world.executor.start_process(machine, move |world, ending| {
+            world.net.borrow_mut().close(socket_of(machine));
+            let cause = match ending {
+                Ending::Down(cause) => cause,
+                Ending::Panicked(message) => {
+                    world.report(machine, Report::Panicked(message));
+                    DownCause::Crashed
+                }
+            };
+            world.report(machine, Report::Down(cause));
+        });
+        let (to_member, inbox) = mpsc::unbounded_channel();
+        self.computer(machine).port.open(to_member.clone());
+
+        let host =
+            MemberHost { machine, process, cluster: seat.identity.cluster, leaves: seat.leaves };
+        let host = Arc::new(Tampering::new(host, &self.settings, to_member.clone()));
+        let tampering = host.clone();
+        world.net.borrow_mut().listen(socket_of(machine), move |from, delivery| {
+            let input = match delivery {
+                Delivery::Reset { restarted } => Input::Reset { peer: from.machine, restarted },
+                Delivery::Bytes(bytes) => match decode(bytes) {
+                    Ok(envelope) => Input::Message(tampering.incoming(envelope)),
+                    Err(error) => {
+                        let why = format!("a message cannot be read back from bincode: {error}");
+                        return World::with(|world| world.report(machine, Report::Panicked(why)));
+                    }
+                },
+            };
+            drop(to_member.send(input));
+        });
+
+        world.report(machine, Report::Started);
+        let launch = Launch {
+            application: self.application.clone(),
+            identity: seat.identity,
+            boot: seat.boot,
+            rules: self.rules.clone(),
+            disk: self.computer(machine).drive.disk(),
+            host,
+            inbox,
+        };
+        world.executor.spawn(process, Box::pin(run_member(launch)));
+        process
+    }
+}

@@ -1,0 +1,201 @@
+//! The simulator as an [`Engine`]: it carries out changes to machines, and lets time pass.
+
+mod client;
+mod lifecycle;
+mod member_host;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use quorumlab_judge::engine::{Insight, Until};
+use quorumlab_judge::{Engine, EngineError, Setup};
+use quorumlab_model::change::{Change, Machine};
+use quorumlab_model::event::{ClusterId, DownCause, Event, Report};
+use quorumlab_model::request::{Request, RequestId};
+use quorumlab_model::{Name, Settings};
+use quorumlab_node::{Address, Application, Backup, Identity, Rules};
+
+pub(crate) use self::client::MemberPort;
+use self::lifecycle::Seat;
+use crate::defects;
+use crate::drive::SimDrive;
+use crate::net::Hosts;
+use crate::runtime::{Ending, ProcessId};
+use crate::world::World;
+
+pub(crate) struct Simulation<A: Application> {
+    world: Rc<World>,
+    hosts: Hosts,
+    application: A,
+    settings: Settings,
+    rules: Arc<Rules>,
+    addresses: BTreeMap<Name, Address>,
+    computers: Vec<Computer<A>>,
+    backups: Rc<RefCell<BTreeMap<Name, (ClusterId, Backup)>>>,
+    /// Adds that have no answer yet.
+    joining: BTreeMap<RequestId, Identity>,
+    clusters: u32,
+}
+
+struct Computer<A: Application> {
+    drive: SimDrive,
+    /// The process of the clients on this machine, while it has power.
+    clients: ProcessId,
+    /// How its member is started, if it has one.
+    seat: Option<Seat>,
+    /// Ids that it has been given so far.
+    generations: u64,
+    member: Option<ProcessId>,
+    port: MemberPort<A::Types>,
+}
+
+impl<A: Application> Simulation<A> {
+    pub fn open(application: A, setup: &Setup) -> Result<Self, EngineError> {
+        let settings = setup.settings.clone();
+        let mut simulation = Self {
+            world: World::new(setup.seed, setup.record_messages),
+            hosts: Hosts::new(setup.seed),
+            application,
+            rules: Arc::new(defects::rules(&settings)),
+            settings,
+            addresses: BTreeMap::new(),
+            computers: Vec::new(),
+            backups: Rc::default(),
+            joining: BTreeMap::new(),
+            clusters: 1,
+        };
+        let _entered = simulation.world.enter();
+        setup.machines.iter().try_for_each(|machine| simulation.install(machine))?;
+        simulation.seat_founders(&setup.machines);
+        Ok(simulation)
+    }
+
+    fn address(&self, name: &Name) -> Result<Address, EngineError> {
+        let unknown = || EngineError::Failed(format!("there is no machine called {name}"));
+        self.addresses.get(name).copied().ok_or_else(unknown)
+    }
+
+    fn computer(&mut self, machine: Address) -> &mut Computer<A> {
+        &mut self.computers[usize::from(machine.0)]
+    }
+
+    fn install(&mut self, machine: &Machine) -> Result<(), EngineError> {
+        if self.addresses.contains_key(&machine.name) {
+            return Ok(());
+        }
+        let address = self.world.add_machine(machine.name.clone());
+        self.addresses.insert(machine.name.clone(), address);
+        self.computers.push(Computer {
+            drive: SimDrive::new(address, machine.fsync),
+            clients: ProcessId::default(),
+            seat: None,
+            generations: 0,
+            member: None,
+            port: MemberPort::default(),
+        });
+        self.hosts.add(address)?;
+        self.boot_machine(address);
+        Ok(())
+    }
+
+    fn boot_machine(&mut self, machine: Address) {
+        self.computer(machine).clients =
+            self.world.executor.start_process(machine, move |world, ending| {
+                if let Ending::Panicked(message) = ending {
+                    world.report(machine, Report::Panicked(message));
+                }
+            });
+    }
+
+    fn power_off(&mut self, machine: Address) {
+        if self.hosts.has_power(machine) {
+            let world = self.world.clone();
+            world.executor.kill_all(&world, |on| on == machine, DownCause::PowerCut);
+            self.computer(machine).drive.lose_power(&world);
+            self.hosts.power_off(&world, machine);
+        }
+    }
+
+    fn power_on(&mut self, machine: Address) -> Result<(), EngineError> {
+        if !self.hosts.has_power(machine) {
+            self.hosts.power_on(machine)?;
+            self.boot_machine(machine);
+        }
+        Ok(())
+    }
+}
+
+impl<A: Application> Engine for Simulation<A> {
+    fn now(&self) -> Duration {
+        self.world.clock.now()
+    }
+
+    fn change(&mut self, change: &Change) -> Result<(), EngineError> {
+        let world = self.world.clone();
+        let _entered = world.enter();
+        match change {
+            Change::Install(machine) => self.install(machine)?,
+            Change::Route { from, to, path } => {
+                let (from, to) = (self.address(from)?, self.address(to)?);
+                world.net.borrow_mut().set_path(from, to, *path);
+                self.hosts.set_open(from, to, path.is_some());
+            }
+            Change::PowerOff(node) => self.power_off(self.address(node)?),
+            Change::PowerOn(node) => self.power_on(self.address(node)?)?,
+            Change::Start(node) => self.start_member(self.address(node)?),
+            Change::Stop(node) => self.stop_member(self.address(node)?),
+            Change::Freeze(node) => {
+                let member = self.running_member(self.address(node)?);
+                member.into_iter().for_each(|process| world.executor.freeze(process));
+            }
+            Change::Thaw(node) => {
+                let member = self.running_member(self.address(node)?);
+                member.into_iter().for_each(|process| world.executor.thaw(process));
+            }
+            Change::Disk { node, fsync } => {
+                self.computer(self.address(node)?).drive.set_fsync(&world, *fsync);
+            }
+            Change::Wipe(node) => self.wipe(self.address(node)?),
+            Change::Restore { backup, onto } => self.restore(backup, onto)?,
+            Change::ForceNewCluster(node) => self.force_new_cluster(self.address(node)?),
+        }
+        Ok(())
+    }
+
+    fn submit(&mut self, id: RequestId, via: &Name, request: &Request) -> Result<(), EngineError> {
+        let _entered = self.world.enter();
+        self.send_request(id, self.address(via)?, request)
+    }
+
+    fn advance(&mut self, until: Until, events: &mut Vec<Event>) -> Result<(), EngineError> {
+        let _entered = self.world.enter();
+        match until {
+            Until::Deadline(deadline) => self.world.run_until(deadline, false),
+            Until::EventOrDeadline(deadline) => self.world.run_until(deadline, true),
+        }
+        self.hosts.run(&self.world)?;
+        let earlier = events.len();
+        self.world.take_events(events);
+        events[earlier..].iter().for_each(|event| self.update_seats(&event.kind));
+        Ok(())
+    }
+
+    fn insight(&self) -> Insight {
+        Insight { storage: true, registers: A::REGISTERS }
+    }
+
+    fn traffic_hash(&self) -> u64 {
+        self.world.net.borrow().traffic_hash()
+    }
+}
+
+impl<A: Application> Drop for Simulation<A> {
+    /// Destructors in a user's stores may still want the clock.
+    fn drop(&mut self) {
+        let _entered = self.world.enter();
+        self.world.executor.kill_all(&self.world, |_| true, DownCause::Stopped);
+    }
+}

@@ -1,0 +1,231 @@
+//! Each machine as a turmoil host: its socket, its power and its partitions.
+//!
+//! turmoil's own clock is not used. Hosts pass a baton: each runs while the next event is its
+//! own and then wakes the host that is due, so one `Sim::step` covers as many instants as it can.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::future::poll_fn;
+use std::io;
+use std::mem;
+use std::net::{IpAddr, Ipv4Addr};
+use std::rc::Rc;
+use std::task::{Poll, Waker};
+use std::time::{Duration, SystemTime};
+
+use quorumlab_judge::EngineError;
+use quorumlab_node::Address;
+use turmoil::net::UdpSocket;
+
+use super::wire::Packet;
+use crate::world::World;
+
+const PORT: u16 = 2380;
+/// turmoil drops datagrams without a word once this many wait at a socket.
+const SOCKET_CAPACITY: usize = 1 << 28;
+
+pub(crate) struct Hosts {
+    sim: turmoil::Sim<'static>,
+    baton: Rc<Baton>,
+    open: BTreeSet<(Address, Address)>,
+    count: u16,
+}
+
+#[derive(Default)]
+struct Baton {
+    /// Hosts that have power, and how to make each run in the next step.
+    wakers: RefCell<BTreeMap<Address, Waker>>,
+    /// Whether hosts may take turns; not while one is only being booted.
+    in_play: Cell<bool>,
+}
+
+impl Baton {
+    /// Wakes the host whose turn is next. Returns that machine, or `None` at the deadline.
+    fn pass(&self, world: &World, holder: Option<Address>) -> Option<Address> {
+        loop {
+            let next = world.next_turn()?;
+            match self.wakers.borrow().get(&next) {
+                Some(_) if Some(next) == holder => return holder,
+                Some(waker) => waker.wake_by_ref(),
+                None => {
+                    // With no power, nothing is there to take the datagram or run the task.
+                    world.executor.take_poke(next);
+                    world.executor.run_turn(world, next);
+                    continue;
+                }
+            }
+            return Some(next);
+        }
+    }
+}
+
+fn ip(machine: Address) -> IpAddr {
+    Ipv4Addr::from_bits(0xc0a8_0001 + u32::from(machine.0)).into()
+}
+
+impl Hosts {
+    pub fn new(seed: u64) -> Self {
+        let sim = turmoil::Builder::new()
+            .rng_seed(seed)
+            .epoch(SystemTime::UNIX_EPOCH)
+            .min_message_latency(Duration::ZERO)
+            .max_message_latency(Duration::ZERO)
+            .udp_capacity(SOCKET_CAPACITY)
+            .build();
+        Self { sim, baton: Rc::default(), open: BTreeSet::new(), count: 0 }
+    }
+
+    /// The new host has power, and reaches nobody.
+    pub fn add(&mut self, machine: Address) -> Result<(), EngineError> {
+        let baton = self.baton.clone();
+        // Unconstrained, since all of a machine's tasks run inside this one tokio task.
+        self.sim.host(ip(machine), move || {
+            tokio::task::unconstrained(run_host(machine, baton.clone()))
+        });
+        self.count += 1;
+        self.finish_booting(machine)
+    }
+
+    pub fn has_power(&self, machine: Address) -> bool {
+        self.baton.wakers.borrow().contains_key(&machine)
+    }
+
+    pub fn power_off(&mut self, world: &World, machine: Address) {
+        self.baton.wakers.borrow_mut().remove(&machine);
+        world.net.borrow_mut().wire.outboxes[usize::from(machine.0)].clear();
+        self.sim.crash(ip(machine));
+        self.partition_around(machine);
+    }
+
+    pub fn power_on(&mut self, machine: Address) -> Result<(), EngineError> {
+        self.sim.bounce(ip(machine));
+        self.finish_booting(machine)
+    }
+
+    pub fn set_open(&mut self, from: Address, to: Address, open: bool) {
+        if open {
+            self.open.insert((from, to));
+        } else {
+            self.open.remove(&(from, to));
+        }
+        self.partition(from, to);
+    }
+
+    /// Runs until the world's deadline.
+    pub fn run(&mut self, world: &World) -> Result<(), EngineError> {
+        self.baton.in_play.set(self.baton.pass(world, None).is_some());
+        while self.baton.in_play.get() {
+            self.step()?;
+        }
+        Ok(())
+    }
+
+    fn step(&mut self) -> Result<(), EngineError> {
+        self.sim.step().map(drop).map_err(|error| EngineError::Failed(format!("turmoil: {error}")))
+    }
+
+    /// One step lets the host bind its socket.
+    fn finish_booting(&mut self, machine: Address) -> Result<(), EngineError> {
+        self.step()?;
+        self.partition_around(machine);
+        Ok(())
+    }
+
+    fn partition_around(&self, machine: Address) {
+        for other in (0..self.count).map(Address) {
+            self.partition(machine, other);
+            self.partition(other, machine);
+        }
+    }
+
+    /// turmoil would keep datagrams for a crashed host, so that is partitioned off as well.
+    fn partition(&self, from: Address, to: Address) {
+        if from == to {
+            return;
+        }
+        if self.open.contains(&(from, to)) && self.has_power(to) {
+            self.sim.repair_oneway(ip(from), ip(to));
+        } else {
+            self.sim.partition_oneway(ip(from), ip(to));
+        }
+    }
+}
+
+async fn run_host(machine: Address, baton: Rc<Baton>) -> turmoil::Result {
+    let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, PORT)).await?;
+    let mut card = Card { machine, socket, buffer: Vec::new(), held: BTreeMap::new(), received: 0 };
+    let waker = poll_fn(|context| Poll::Ready(context.waker().clone())).await;
+    baton.wakers.borrow_mut().insert(machine, waker);
+    poll_fn(|_| {
+        World::with(|world| {
+            while baton.in_play.get() {
+                match baton.pass(world, Some(machine)) {
+                    Some(next) if next == machine => card.take_turn(world)?,
+                    Some(_) => break,
+                    None => baton.in_play.set(false),
+                }
+            }
+            Poll::Pending
+        })
+    })
+    .await
+}
+
+/// A machine's network card.
+struct Card {
+    machine: Address,
+    socket: UdpSocket,
+    buffer: Vec<u8>,
+    /// Datagrams that turmoil has handed over, by the time they are due.
+    held: BTreeMap<(Duration, Address, u64), (Packet, Vec<u8>)>,
+    received: u64,
+}
+
+impl Card {
+    fn take_turn(&mut self, world: &World) -> io::Result<()> {
+        if world.executor.take_poke(self.machine) {
+            self.receive(world)?;
+        }
+        world.executor.run_turn(world, self.machine);
+        // Whatever poked the machine during its turn left something in the outbox.
+        world.executor.take_poke(self.machine);
+        let outbox =
+            mem::take(&mut world.net.borrow_mut().wire.outboxes[usize::from(self.machine.0)]);
+        for (to, datagram) in outbox {
+            if to == self.machine {
+                self.buffer.clone_from(&datagram);
+                self.hold(datagram.len())?;
+            } else {
+                self.socket.try_send_to(&datagram, (ip(to), PORT))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self, world: &World) -> io::Result<()> {
+        let mut net = world.net.borrow_mut();
+        self.buffer.resize(net.wire.largest_datagram, 0);
+        while let Ok((length, _)) = self.socket.try_recv_from(&mut self.buffer) {
+            self.hold(length)?;
+        }
+        while let Some(next) =
+            self.held.first_entry().filter(|next| next.key().0 <= world.clock.now())
+        {
+            let (packet, bytes) = next.remove();
+            net.receive(world, &packet, &bytes);
+        }
+        Ok(())
+    }
+
+    fn hold(&mut self, length: usize) -> io::Result<()> {
+        let datagram = &self.buffer[..length];
+        let (packet, start): (Packet, usize) =
+            bincode::serde::decode_from_slice(datagram, bincode::config::standard())
+                .map_err(io::Error::other)?;
+        self.received += 1;
+        // turmoil's order between senders depends on where its steps happened to fall.
+        let order = (packet.arrives, packet.from.machine, self.received);
+        self.held.insert(order, (packet, datagram[start..].to_vec()));
+        Ok(())
+    }
+}

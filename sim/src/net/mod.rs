@@ -1,0 +1,141 @@
+//! The network: ordered channels between processes, over datagrams that cross turmoil's sockets.
+
+mod channel;
+mod hosts;
+mod wire;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use quorumlab_model::event::MessageLabel;
+use quorumlab_model::topology::Path;
+use quorumlab_node::Address;
+use quorumlab_node::wire::Lane;
+use serde::{Deserialize, Serialize};
+
+use self::channel::{Channel, Link};
+pub(crate) use self::hosts::Hosts;
+use self::wire::{Packet, Wire};
+use crate::world::World;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Socket {
+    pub machine: Address,
+    pub port: Port,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Port {
+    Member,
+}
+
+pub(crate) struct Payload {
+    pub bytes: Vec<u8>,
+    /// Further bytes that only take time.
+    pub padding: u64,
+    pub lane: Lane,
+    pub label: MessageLabel,
+}
+
+pub(crate) enum Delivery<'a> {
+    Bytes(&'a [u8]),
+    /// Messages to or from that socket were lost.
+    Reset {
+        restarted: bool,
+    },
+}
+
+/// Must only queue what it is given: the network is busy while it runs.
+type Listener = Box<dyn Fn(Socket, Delivery<'_>)>;
+
+/// One process's end of all its channels. Like a kernel's TCP, it works on while that is frozen.
+struct Endpoint {
+    /// Higher for each later process on the socket.
+    boot: u64,
+    listener: Listener,
+    channels: BTreeMap<Socket, Channel>,
+    alarm: Option<Duration>,
+}
+
+pub(crate) struct Net {
+    wire: Wire,
+    endpoints: BTreeMap<Socket, Endpoint>,
+    boots: u64,
+}
+
+impl Net {
+    pub fn new(record_messages: bool) -> Self {
+        Self { wire: Wire::new(record_messages), endpoints: BTreeMap::new(), boots: 0 }
+    }
+
+    pub fn add_machine(&mut self) {
+        self.wire.add_machine();
+    }
+
+    pub fn set_path(&mut self, from: Address, to: Address, path: Option<Path>) {
+        self.wire.set_path(from, to, path);
+    }
+
+    pub fn traffic_hash(&self) -> u64 {
+        self.wire.traffic_hash
+    }
+
+    pub fn listen(&mut self, socket: Socket, listener: impl Fn(Socket, Delivery<'_>) + 'static) {
+        self.boots += 1;
+        let (listener, channels) = (Box::new(listener), BTreeMap::new());
+        self.endpoints
+            .insert(socket, Endpoint { boot: self.boots, listener, channels, alarm: None });
+    }
+
+    pub fn close(&mut self, socket: Socket) {
+        self.endpoints.remove(&socket);
+    }
+
+    pub fn send(&mut self, world: &World, from: Socket, to: Socket, payload: Payload) {
+        self.on_channel(world, from, to, |channel, link| channel.send(link, payload));
+    }
+
+    fn receive(&mut self, world: &World, packet: &Packet, bytes: &[u8]) {
+        self.on_channel(world, packet.to, packet.from, |channel, link| {
+            channel.receive(link, &packet.header, bytes);
+        });
+    }
+
+    fn on_channel(
+        &mut self,
+        world: &World,
+        here: Socket,
+        there: Socket,
+        act: impl FnOnce(&mut Channel, &mut Link<'_>),
+    ) {
+        let Some(Endpoint { boot, listener, channels, alarm }) = self.endpoints.get_mut(&here)
+        else {
+            return;
+        };
+        let channel = channels.entry(there).or_default();
+        act(channel, &mut Link { world, wire: &mut self.wire, here, there, boot: *boot, listener });
+        if let Some(due) = channel.next_deadline()
+            && alarm.is_none_or(|set| due < set)
+        {
+            *alarm = Some(due);
+            world.clock.call_at(due, here.machine, move |world| {
+                world.net.borrow_mut().ring(world, here, due);
+            });
+        }
+    }
+
+    fn ring(&mut self, world: &World, here: Socket, due: Duration) {
+        let Some(endpoint) = self.endpoints.get_mut(&here) else { return };
+        if endpoint.alarm.take_if(|set| *set == due).is_none() {
+            return;
+        }
+        let mut waiting: Vec<(Duration, Socket)> = (endpoint.channels.iter())
+            .filter_map(|(&there, channel)| Some((channel.next_deadline()?, there)))
+            .collect();
+        // The earliest sets the next alarm, and the rest then need none.
+        waiting.sort_unstable();
+        for (_, there) in waiting {
+            self.on_channel(world, here, there, Channel::meet_deadlines);
+        }
+    }
+}

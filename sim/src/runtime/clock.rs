@@ -1,0 +1,66 @@
+//! A clock that jumps from one timer to the next.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::task::Waker;
+use std::time::Duration;
+
+use quorumlab_node::Address;
+
+use crate::world::World;
+
+pub(crate) enum Ring {
+    Wake(Waker),
+    /// A datagram is due at this machine.
+    Poke(Address),
+    /// Work of a disk or a network card, which needs no process.
+    Call(Box<dyn FnOnce(&World)>),
+}
+
+/// Timers of one instant ring machine by machine, the order in which turmoil visits its hosts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Timer {
+    nanos: u64,
+    machine: Address,
+    number: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Clock {
+    now: Cell<Duration>,
+    timers: RefCell<BTreeMap<Timer, Ring>>,
+    timers_set: Cell<u64>,
+}
+
+impl Clock {
+    pub fn now(&self) -> Duration {
+        self.now.get()
+    }
+
+    pub fn set(&self, at: Duration, machine: Address, ring: Ring) -> Timer {
+        let nanos = u64::try_from(at.max(self.now()).as_nanos()).unwrap_or(u64::MAX);
+        let timer =
+            Timer { nanos, machine, number: self.timers_set.replace(self.timers_set.get() + 1) };
+        self.timers.borrow_mut().insert(timer, ring);
+        timer
+    }
+
+    pub fn call_at(&self, at: Duration, machine: Address, call: impl FnOnce(&World) + 'static) {
+        self.set(at, machine, Ring::Call(Box::new(call)));
+    }
+
+    pub fn cancel(&self, timer: Timer) {
+        self.timers.borrow_mut().remove(&timer);
+    }
+
+    pub fn next_ring(&self) -> Option<Duration> {
+        self.timers.borrow().first_key_value().map(|(timer, _)| Duration::from_nanos(timer.nanos))
+    }
+
+    /// Moves on to the next timer, or to the deadline if that comes first.
+    pub fn ring_by(&self, deadline: Duration) -> Option<Ring> {
+        let due = self.next_ring().filter(|&at| at <= deadline);
+        self.now.set(due.unwrap_or(deadline));
+        due.and_then(|_| self.timers.borrow_mut().pop_first()).map(|(_, ring)| ring)
+    }
+}

@@ -1,0 +1,248 @@
+//! Runs tasks in a fixed order, grouped into processes that can be frozen and killed.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, VecDeque};
+use std::mem;
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
+use std::time::Duration;
+
+use futures_util::future::LocalBoxFuture;
+use quorumlab_model::event::DownCause;
+use quorumlab_node::Address;
+use slab::Slab;
+
+use super::panics;
+use crate::world::World;
+
+/// Polls in one instant, far above what the busiest honest run needs.
+const STUCK_AFTER: u64 = 5_000_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ProcessId {
+    number: u64,
+    machine: u16,
+}
+
+pub(crate) enum Ending {
+    Down(DownCause),
+    Panicked(String),
+}
+
+type OnEnd = Box<dyn FnOnce(&World, Ending)>;
+
+struct Process {
+    /// Its tasks that were woken while it was frozen; `None` while it runs.
+    parked: Option<Vec<TaskId>>,
+    on_end: OnEnd,
+}
+
+/// The serial number tells a finished task from a later one in the same slot.
+#[derive(Clone, Copy)]
+struct TaskId {
+    slot: usize,
+    serial: u64,
+}
+
+impl Wake for TaskId {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        World::if_current(|world| world.executor.state.borrow_mut().enqueue(**self));
+    }
+}
+
+struct Task {
+    serial: u64,
+    process: ProcessId,
+    queued: bool,
+    /// `None` while it is being polled.
+    work: Option<(LocalBoxFuture<'static, ()>, Waker)>,
+}
+
+#[derive(Default)]
+struct Turn {
+    ready: VecDeque<TaskId>,
+    poked: bool,
+}
+
+#[derive(Default)]
+struct State {
+    tasks: Slab<Task>,
+    processes: BTreeMap<ProcessId, Process>,
+    turns: Vec<Turn>,
+    serials: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Executor {
+    state: RefCell<State>,
+    running: Cell<ProcessId>,
+    exit: Cell<Option<DownCause>>,
+    polls_at: Cell<(Duration, u64)>,
+}
+
+impl State {
+    fn task(&mut self, id: TaskId) -> Option<&mut Task> {
+        self.tasks.get_mut(id.slot).filter(|task| task.serial == id.serial)
+    }
+
+    fn enqueue(&mut self, id: TaskId) {
+        if let Some(task) = self.task(id)
+            && !mem::replace(&mut task.queued, true)
+        {
+            let machine = usize::from(task.process.machine);
+            self.turns[machine].ready.push_back(id);
+        }
+    }
+
+    fn next_task(&mut self, machine: Address) -> Option<(TaskId, &mut Task)> {
+        loop {
+            let id = self.turns[usize::from(machine.0)].ready.pop_front()?;
+            let Some(process) = self.task(id).map(|task| task.process) else { continue };
+            match self.processes.get_mut(&process).and_then(|process| process.parked.as_mut()) {
+                Some(parked) => parked.push(id),
+                None => return Some((id, &mut self.tasks[id.slot])),
+            }
+        }
+    }
+}
+
+impl Executor {
+    pub fn add_machine(&self) {
+        self.state.borrow_mut().turns.push(Turn::default());
+    }
+
+    pub fn start_process(
+        &self,
+        machine: Address,
+        on_end: impl FnOnce(&World, Ending) + 'static,
+    ) -> ProcessId {
+        let mut state = self.state.borrow_mut();
+        state.serials += 1;
+        let id = ProcessId { number: state.serials, machine: machine.0 };
+        state.processes.insert(id, Process { parked: None, on_end: Box::new(on_end) });
+        id
+    }
+
+    pub fn is_alive(&self, process: ProcessId) -> bool {
+        self.state.borrow().processes.contains_key(&process)
+    }
+
+    pub fn running(&self) -> ProcessId {
+        self.running.get()
+    }
+
+    pub fn running_on(&self) -> Address {
+        Address(self.running().machine)
+    }
+
+    pub(super) fn set_running(&self, process: ProcessId) {
+        self.running.set(process);
+    }
+
+    pub fn spawn(&self, process: ProcessId, future: LocalBoxFuture<'static, ()>) {
+        if !self.is_alive(process) {
+            return;
+        }
+        let mut state = self.state.borrow_mut();
+        state.serials += 1;
+        let id = TaskId { slot: state.tasks.vacant_key(), serial: state.serials };
+        let work = Some((future, Waker::from(Arc::new(id))));
+        state.tasks.insert(Task { serial: id.serial, process, queued: false, work });
+        state.enqueue(id);
+    }
+
+    pub fn freeze(&self, process: ProcessId) {
+        if let Some(process) = self.state.borrow_mut().processes.get_mut(&process) {
+            process.parked.get_or_insert_default();
+        }
+    }
+
+    pub fn thaw(&self, id: ProcessId) {
+        let mut state = self.state.borrow_mut();
+        let parked = state.processes.get_mut(&id).and_then(|process| process.parked.take());
+        state.turns[usize::from(id.machine)].ready.extend(parked.unwrap_or_default());
+    }
+
+    /// Ends the running process once its task yields.
+    pub fn exit(&self, cause: DownCause) {
+        self.exit.set(Some(cause));
+    }
+
+    pub fn kill(&self, world: &World, id: ProcessId, ending: Ending) {
+        let mut doomed = Vec::new();
+        let Some(process) = self.state.borrow_mut().processes.remove(&id) else { return };
+        self.state.borrow_mut().tasks.retain(|_, task| {
+            doomed.extend(task.work.take_if(|_| task.process == id));
+            task.process != id
+        });
+        // Destructors may wake, spawn or panic, so they run with nothing borrowed.
+        let outer = self.running.replace(id);
+        doomed.into_iter().for_each(|work| drop(panics::catch(|| drop(work))));
+        self.running.set(outer);
+        (process.on_end)(world, ending);
+    }
+
+    pub fn kill_all(&self, world: &World, on: impl Fn(Address) -> bool, cause: DownCause) {
+        let processes: Vec<ProcessId> = self.state.borrow().processes.keys().copied().collect();
+        for process in processes.into_iter().filter(|process| on(Address(process.machine))) {
+            self.kill(world, process, Ending::Down(cause));
+        }
+    }
+
+    /// Gives a machine a turn even if no task of its is ready.
+    pub fn poke(&self, machine: Address) {
+        self.state.borrow_mut().turns[usize::from(machine.0)].poked = true;
+    }
+
+    pub fn take_poke(&self, machine: Address) -> bool {
+        mem::take(&mut self.state.borrow_mut().turns[usize::from(machine.0)].poked)
+    }
+
+    pub fn next_machine(&self) -> Option<Address> {
+        let state = self.state.borrow();
+        let next = state.turns.iter().position(|turn| turn.poked || !turn.ready.is_empty())?;
+        Some(Address(next as u16))
+    }
+
+    /// Polls the machine's tasks until none is ready.
+    pub fn run_turn(&self, world: &World, machine: Address) {
+        loop {
+            let mut state = self.state.borrow_mut();
+            let Some((id, task)) = state.next_task(machine) else { return };
+            task.queued = false;
+            let (process, Some((mut future, waker))) = (task.process, task.work.take()) else {
+                continue;
+            };
+            drop(state);
+
+            self.running.set(process);
+            let polled = panics::catch(|| future.as_mut().poll(&mut Context::from_waker(&waker)));
+            let ending = match polled {
+                Ok(Poll::Pending) => {
+                    self.state.borrow_mut().tasks[id.slot].work = Some((future, waker));
+                    None
+                }
+                finished => {
+                    self.state.borrow_mut().tasks.remove(id.slot);
+                    finished.and(panics::catch(|| drop(future))).err().map(Ending::Panicked)
+                }
+            };
+            let exit = self.exit.take().map(Ending::Down);
+            if let Some(ending) = ending.or(exit).or_else(|| self.stuck(world.clock.now())) {
+                self.kill(world, process, ending);
+            }
+        }
+    }
+
+    fn stuck(&self, now: Duration) -> Option<Ending> {
+        let (instant, polls) = self.polls_at.get();
+        let polls = if instant == now { polls + 1 } else { 0 };
+        self.polls_at.set((now, polls % STUCK_AFTER));
+        let why = "its tasks keep running, and make no progress in simulated time";
+        (polls == STUCK_AFTER).then(|| Ending::Panicked(why.into()))
+    }
+}

@@ -1,0 +1,25 @@
+//! Turns a panic in a simulated task into a message, and keeps it off standard error.
+
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+thread_local! {
+    static CATCHING: Cell<bool> = const { Cell::new(false) };
+    static MESSAGE: Cell<Option<String>> = const { Cell::new(None) };
+}
+
+pub(super) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let elsewhere = panic::take_hook();
+        panic::set_hook(Box::new(move |info| match CATCHING.get() {
+            true => MESSAGE.set(Some(info.to_string().replace('\n', " "))),
+            false => elsewhere(info),
+        }));
+    });
+    let outer = CATCHING.replace(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
+    CATCHING.set(outer);
+    result.map_err(|_| MESSAGE.take().unwrap_or_else(|| "a task panicked".into()))
+}

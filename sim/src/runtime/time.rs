@@ -1,0 +1,131 @@
+//! Instants, sleeps and timeouts on the simulated clock.
+
+use std::fmt;
+use std::ops::{Add, AddAssign, Sub, SubAssign};
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use super::clock::{Ring, Timer};
+use crate::world::World;
+
+/// openraft subtracts leases from the present, so instants begin well after zero.
+const START: Duration = Duration::from_secs(1_000_000);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SimInstant(Duration);
+
+impl openraft::Instant for SimInstant {
+    fn now() -> Self {
+        Self(START + World::with(|world| world.clock.now()))
+    }
+}
+
+impl Add<Duration> for SimInstant {
+    type Output = Self;
+
+    fn add(self, duration: Duration) -> Self {
+        Self(self.0.saturating_add(duration))
+    }
+}
+
+impl Sub<Duration> for SimInstant {
+    type Output = Self;
+
+    fn sub(self, duration: Duration) -> Self {
+        Self(self.0.saturating_sub(duration))
+    }
+}
+
+impl Sub for SimInstant {
+    type Output = Duration;
+
+    fn sub(self, earlier: Self) -> Duration {
+        self.0.saturating_sub(earlier.0)
+    }
+}
+
+impl AddAssign<Duration> for SimInstant {
+    fn add_assign(&mut self, duration: Duration) {
+        *self = *self + duration;
+    }
+}
+
+impl SubAssign<Duration> for SimInstant {
+    fn sub_assign(&mut self, duration: Duration) {
+        *self = *self - duration;
+    }
+}
+
+#[derive(Debug)]
+pub struct Sleep {
+    deadline: Duration,
+    /// The timer, and the address of the waker that it holds.
+    set: Option<(Timer, usize)>,
+}
+
+impl Sleep {
+    pub(super) fn until(deadline: SimInstant) -> Self {
+        Self { deadline: deadline.0.saturating_sub(START), set: None }
+    }
+}
+
+impl Future for Sleep {
+    type Output = ();
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
+        World::with(|world| {
+            if world.clock.now() >= self.deadline {
+                return Poll::Ready(());
+            }
+            let waker = context.waker().data().addr();
+            if self.set.is_none_or(|(_, holds)| holds != waker) {
+                let ring = Ring::Wake(context.waker().clone());
+                let timer = world.clock.set(self.deadline, world.executor.running_on(), ring);
+                if let Some((stale, _)) = self.set.replace((timer, waker)) {
+                    world.clock.cancel(stale);
+                }
+            }
+            Poll::Pending
+        })
+    }
+}
+
+impl Drop for Sleep {
+    fn drop(&mut self) {
+        if let Some((timer, _)) = self.set {
+            World::if_current(|world| world.clock.cancel(timer));
+        }
+    }
+}
+
+pub struct Timeout<F> {
+    limit: Sleep,
+    future: Pin<Box<F>>,
+}
+
+impl<F> Timeout<F> {
+    pub(super) fn new(limit: Sleep, future: F) -> Self {
+        Self { limit, future: Box::pin(future) }
+    }
+}
+
+impl<F: Future> Future for Timeout<F> {
+    type Output = Result<F::Output, Elapsed>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        match self.future.as_mut().poll(context) {
+            Poll::Ready(output) => Poll::Ready(Ok(output)),
+            Poll::Pending => Pin::new(&mut self.limit).poll(context).map(|()| Err(Elapsed)),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Elapsed;
+
+impl fmt::Display for Elapsed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the deadline has passed")
+    }
+}

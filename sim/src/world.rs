@@ -1,0 +1,130 @@
+//! One run's clock, tasks, wires and events, reachable from any task on the thread.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::Duration;
+
+use quorumlab_model::Name;
+use quorumlab_model::event::{Event, EventKind, Report};
+use quorumlab_node::Address;
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::net::Net;
+use crate::runtime::{Clock, Executor, Ring};
+
+thread_local! {
+    static CURRENT: RefCell<Option<Rc<World>>> = const { RefCell::new(None) };
+}
+
+pub(crate) struct World {
+    pub clock: Clock,
+    pub executor: Executor,
+    pub net: RefCell<Net>,
+    seed: u64,
+    machines: RefCell<Vec<Identity>>,
+    events: RefCell<Vec<Event>>,
+    /// Time goes no further than this.
+    deadline: Cell<Duration>,
+    pause_at_event: Cell<bool>,
+}
+
+struct Identity {
+    name: Name,
+    /// Each machine draws from its own stream, so that a change to one disturbs the rest less.
+    rng: Xoshiro256PlusPlus,
+}
+
+/// Keeps a world current until it is dropped.
+pub(crate) struct Entered(Option<Rc<World>>);
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        CURRENT.replace(self.0.take());
+    }
+}
+
+impl World {
+    pub fn new(seed: u64, record_messages: bool) -> Rc<Self> {
+        Rc::new(Self {
+            clock: Clock::default(),
+            executor: Executor::default(),
+            net: RefCell::new(Net::new(record_messages)),
+            seed,
+            machines: RefCell::default(),
+            events: RefCell::default(),
+            deadline: Cell::default(),
+            pause_at_event: Cell::default(),
+        })
+    }
+
+    pub fn enter(self: &Rc<Self>) -> Entered {
+        Entered(CURRENT.replace(Some(self.clone())))
+    }
+
+    /// # Panics
+    /// Outside a simulation.
+    pub fn with<T>(act: impl FnOnce(&Self) -> T) -> T {
+        Self::if_current(act).expect("the simulated runtime works only inside a simulation")
+    }
+
+    pub fn if_current<T>(act: impl FnOnce(&Self) -> T) -> Option<T> {
+        CURRENT.try_with(|current| current.borrow().as_deref().map(act)).ok().flatten()
+    }
+
+    pub fn add_machine(&self, name: Name) -> Address {
+        let rng = Xoshiro256PlusPlus::seed_from_u64(xxh3_64_with_seed(name.as_bytes(), self.seed));
+        let mut machines = self.machines.borrow_mut();
+        machines.push(Identity { name, rng });
+        self.executor.add_machine();
+        self.net.borrow_mut().add_machine();
+        Address(machines.len() as u16 - 1)
+    }
+
+    pub fn name_of(&self, machine: Address) -> Name {
+        self.machines.borrow()[usize::from(machine.0)].name.clone()
+    }
+
+    pub fn draw<T>(&self, machine: Address, draw: impl FnOnce(&mut Xoshiro256PlusPlus) -> T) -> T {
+        draw(&mut self.machines.borrow_mut()[usize::from(machine.0)].rng)
+    }
+
+    pub fn emit(&self, kind: EventKind) {
+        let at = self.clock.now();
+        if self.pause_at_event.get() && !matches!(kind, EventKind::Message { .. }) {
+            self.deadline.set(at);
+        }
+        self.events.borrow_mut().push(Event { at, kind });
+    }
+
+    pub fn report(&self, machine: Address, report: Report) {
+        self.emit(EventKind::Member { node: self.name_of(machine), report });
+    }
+
+    pub fn take_events(&self, into: &mut Vec<Event>) {
+        into.append(&mut self.events.borrow_mut());
+    }
+
+    pub fn run_until(&self, deadline: Duration, pause_at_event: bool) {
+        let now = self.clock.now();
+        let is_news = |event: &Event| !matches!(event.kind, EventKind::Message { .. });
+        let pauses_now = pause_at_event && self.events.borrow().iter().any(is_news);
+        self.deadline.set(if pauses_now { now } else { deadline.max(now) });
+        self.pause_at_event.set(pause_at_event);
+    }
+
+    /// The machine that has work to do next, jumping the clock to it. `None` at the deadline.
+    pub fn next_turn(&self) -> Option<Address> {
+        loop {
+            if let Some(machine) = self.executor.next_machine() {
+                return Some(machine);
+            }
+            match self.clock.ring_by(self.deadline.get())? {
+                Ring::Wake(waker) => waker.wake(),
+                Ring::Poke(machine) => self.executor.poke(machine),
+                Ring::Call(call) => call(self),
+            }
+        }
+    }
+}
