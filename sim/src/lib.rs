@@ -1,5 +1,6 @@
 //! Scenario tests and fault search for openraft, in a deterministic simulator.
 
+mod control_plane;
 mod defects;
 mod drive;
 mod engine;

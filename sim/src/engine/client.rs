@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use openraft::AsyncRuntime;
 use quorumlab_judge::EngineError;
 use quorumlab_model::change::Seat;
 use quorumlab_model::event::{ClusterId, EventKind};
@@ -15,11 +14,13 @@ use rand::Rng;
 use tokio::sync::{mpsc, oneshot};
 
 use super::Simulation;
+use crate::control_plane::AskMember;
+use crate::defects;
+use crate::runtime::within;
 use crate::world::World;
-use crate::{SimRuntime, defects};
 
 pub(crate) const TIMED_OUT: &str = "etcdserver: request timed out";
-const NOT_LISTENING: &str = "connection refused";
+pub(crate) const NOT_LISTENING: &str = "connection refused";
 const BROKEN: &str = "connection reset";
 
 /// A member's client port, which outlives its processes.
@@ -36,15 +37,28 @@ impl<C: Types> MemberPort<C> {
         self.0.borrow().as_ref().is_some_and(|member| member.send(input).is_ok())
     }
 
+    /// The port as API servers use it.
+    pub fn for_others(self, timeout: Duration) -> AskMember {
+        Rc::new(move |call| {
+            let port = self.clone();
+            Box::pin(async move {
+                match port.ask(call, timeout).await {
+                    Response::Answer(answer) => answer,
+                    Response::Backup(_) => Answer::Done,
+                }
+            })
+        })
+    }
+
     pub async fn ask(&self, call: ClientCall, timeout: Duration) -> Response {
         let (reply, response) = oneshot::channel();
         if !self.push(Input::Client(call, reply)) {
             return Response::Answer(Answer::Refused(NOT_LISTENING.into()));
         }
-        match SimRuntime::timeout(timeout, response).await {
-            Ok(Ok(response)) => response,
-            Ok(Err(_)) => Response::Answer(Answer::Unknown(BROKEN.into())),
-            Err(_) => Response::Answer(Answer::Unknown(TIMED_OUT.into())),
+        match within(timeout, response).await {
+            Some(Ok(response)) => response,
+            Some(Err(_)) => Response::Answer(Answer::Unknown(BROKEN.into())),
+            None => Response::Answer(Answer::Unknown(TIMED_OUT.into())),
         }
     }
 }
@@ -81,6 +95,19 @@ impl<A: Application> Simulation<A> {
         let call = self.call_for(id, via, cluster, request)?;
         if !self.hosts.has_power(via) {
             outstanding.answer(Answer::Refused(NOT_LISTENING.into()));
+            return Ok(());
+        }
+        if let Request::ApiPut { .. } = request {
+            let worker = self.control_plane.as_ref().and_then(|plane| plane.worker(via));
+            let worker =
+                worker.ok_or_else(|| EngineError::Failed("no workers run there".into()))?;
+            let timeout = self.settings.request_timeout();
+            let client = async move {
+                let answer = within(timeout, worker.send(call)).await;
+                outstanding.answer(answer.unwrap_or_else(|| Answer::Unknown(TIMED_OUT.into())));
+            };
+            let clients = self.computer(via).clients;
+            self.world.executor.spawn(clients, Box::pin(client));
             return Ok(());
         }
         let backup = match request {

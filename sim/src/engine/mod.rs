@@ -18,8 +18,9 @@ use quorumlab_model::request::{Request, RequestId};
 use quorumlab_model::{Name, Settings};
 use quorumlab_node::{Address, Application, Backup, Identity, Rules};
 
-pub(crate) use self::client::MemberPort;
+pub(crate) use self::client::{MemberPort, NOT_LISTENING, TIMED_OUT};
 use self::lifecycle::Seat;
+use crate::control_plane::ControlPlane;
 use crate::defects;
 use crate::drive::SimDrive;
 use crate::net::Hosts;
@@ -38,6 +39,7 @@ pub(crate) struct Simulation<A: Application> {
     /// Adds that have no answer yet.
     joining: BTreeMap<RequestId, Identity>,
     clusters: u32,
+    control_plane: Option<ControlPlane>,
 }
 
 struct Computer<A: Application> {
@@ -66,9 +68,13 @@ impl<A: Application> Simulation<A> {
             backups: Rc::default(),
             joining: BTreeMap::new(),
             clusters: 1,
+            control_plane: ControlPlane::new(setup),
         };
         let _entered = simulation.world.enter();
-        setup.machines.iter().try_for_each(|machine| simulation.install(machine))?;
+        for machine in &setup.machines {
+            simulation.install(machine, machine.seat.is_some())?;
+        }
+        simulation.addresses.clone().into_values().for_each(|it| simulation.boot_machine(it));
         simulation.seat_founders(&setup.machines);
         Ok(simulation)
     }
@@ -82,10 +88,7 @@ impl<A: Application> Simulation<A> {
         &mut self.computers[usize::from(machine.0)]
     }
 
-    fn install(&mut self, machine: &Machine) -> Result<(), EngineError> {
-        if self.addresses.contains_key(&machine.name) {
-            return Ok(());
-        }
+    fn install(&mut self, machine: &Machine, has_member: bool) -> Result<Address, EngineError> {
         let address = self.world.add_machine(machine.name.clone());
         self.addresses.insert(machine.name.clone(), address);
         self.computers.push(Computer {
@@ -96,12 +99,19 @@ impl<A: Application> Simulation<A> {
             member: None,
             port: MemberPort::default(),
         });
+        if let Some(control_plane) = &mut self.control_plane {
+            control_plane.install(address, machine, has_member);
+        }
         self.hosts.add(address)?;
-        self.boot_machine(address);
-        Ok(())
+        Ok(address)
     }
 
     fn boot_machine(&mut self, machine: Address) {
+        let ask_member =
+            self.computer(machine).port.clone().for_others(self.settings.request_timeout());
+        if let Some(control_plane) = &mut self.control_plane {
+            control_plane.boot(&self.world, machine, ask_member);
+        }
         self.computer(machine).clients =
             self.world.executor.start_process(machine, move |world, ending| {
                 if let Ending::Panicked(message) = ending {
@@ -137,7 +147,11 @@ impl<A: Application> Engine for Simulation<A> {
         let world = self.world.clone();
         let _entered = world.enter();
         match change {
-            Change::Install(machine) => self.install(machine)?,
+            Change::Install(machine) if self.addresses.contains_key(&machine.name) => {}
+            Change::Install(machine) => {
+                let address = self.install(machine, true)?;
+                self.boot_machine(address);
+            }
             Change::Route { from, to, path } => {
                 let (from, to) = (self.address(from)?, self.address(to)?);
                 world.net.borrow_mut().set_path(from, to, *path);

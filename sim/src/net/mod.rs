@@ -26,7 +26,13 @@ pub(crate) struct Socket {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Port {
+    /// A member's port for its peers.
     Member,
+    /// A member's port for API servers.
+    Client,
+    Api,
+    Balancer,
+    Worker,
 }
 
 pub(crate) struct Payload {

@@ -21,6 +21,7 @@ use tokio::sync::oneshot;
 
 pub(crate) use self::clock::{Clock, Ring};
 pub(crate) use self::executor::{Ending, Executor, ProcessId};
+pub(crate) use self::time::within;
 use self::time::{Elapsed, SimInstant, Sleep, Timeout};
 use self::watch::OrderedWatch;
 use crate::world::World;

@@ -6,6 +6,8 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use openraft::Instant;
+
 use super::clock::{Ring, Timer};
 use crate::world::World;
 
@@ -15,7 +17,7 @@ const START: Duration = Duration::from_secs(1_000_000);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SimInstant(Duration);
 
-impl openraft::Instant for SimInstant {
+impl Instant for SimInstant {
     fn now() -> Self {
         Self(START + World::with(|world| world.clock.now()))
     }
@@ -97,6 +99,11 @@ impl Drop for Sleep {
             World::if_current(|world| world.clock.cancel(timer));
         }
     }
+}
+
+/// The future's output, or `None` if it takes longer. Unlike openraft's timeout, it needs no `Send`.
+pub(crate) async fn within<F: Future>(limit: Duration, future: F) -> Option<F::Output> {
+    Timeout::new(Sleep::until(SimInstant::now() + limit), future).await.ok()
 }
 
 pub struct Timeout<F> {
