@@ -1,0 +1,89 @@
+//! A write that a client saw succeed is committed, and its place in the log is never given away.
+
+use quorumlab_model::Name;
+use quorumlab_model::event::{LogId, Report};
+use quorumlab_model::request::RequestId;
+
+use super::Check;
+use super::cluster::Ledger;
+use super::member::Member;
+use super::terms::show;
+use super::window::Window;
+
+const NAME: &str = "no-lost-write";
+
+#[derive(Default)]
+pub(super) struct AcknowledgedWrites {
+    /// Answered in the present instant.
+    fresh: Vec<(RequestId, u64)>,
+    settled: Window<u64, (RequestId, LogId)>,
+}
+
+impl AcknowledgedWrites {
+    pub fn add(&mut self, request: RequestId, position: u64) {
+        self.fresh.push((request, position));
+    }
+
+    pub fn settle(&mut self, ledger: &Ledger) -> Check {
+        while let Some((request, position)) = self.fresh.pop() {
+            if !ledger.covers(position) {
+                let detail = format!("a write was acknowledged at index {position}, uncommitted");
+                return Err((NAME, detail));
+            }
+            if let Some(id) = ledger.committed.id_at(position)
+                && self.settled.first(position, || (request, id)).0 != request
+            {
+                return Err((NAME, format!("two writes were acknowledged at index {position}")));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn check(&self, node: &Name, member: &Member, report: &Report) -> Check {
+        let (Report::Committed { upto: id, .. } | Report::Applied { id, .. }) = *report else {
+            return Ok(());
+        };
+        let Some((_, (_, written))) = self.settled.at_or_before(id.index) else { return Ok(()) };
+        let there = if member.log.holds(id) { member.log.id_at(written.index) } else { Some(id) };
+        match there {
+            Some(there) if there.index == written.index && there != *written => {
+                let (written, there) = (show(*written), show(there));
+                Err((NAME, format!("{written} was acknowledged, and {node} committed {there}")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::script::Script;
+    use super::*;
+
+    #[test]
+    fn a_write_acknowledged_before_its_commit_is_found() {
+        let mut run = Script::three();
+        run.store("a b", 1, 1).acknowledge(0, 1).tick().commit("a", 1, 1);
+        assert_eq!(run.broken(), [NAME]);
+    }
+
+    #[test]
+    fn within_an_instant_the_answer_may_come_first() {
+        Script::three().store("a b", 1, 1).acknowledge(0, 1).commit("a", 1, 1).assert_clean();
+    }
+
+    #[test]
+    fn two_writes_at_one_index_are_found() {
+        let mut run = Script::three();
+        run.store("a b", 1, 1).commit("a", 1, 1).acknowledge(0, 1).acknowledge(1, 1);
+        assert_eq!(run.broken(), [NAME]);
+    }
+
+    #[test]
+    fn a_replaced_write_is_found() {
+        let mut run = Script::three();
+        run.store("a b", 1, 1).commit("a", 1, 1).acknowledge(0, 1).tick();
+        run.report("b", Report::Truncated { from: 1 }).store("b c", 2, 1).store("b c", 2, 2);
+        assert_eq!(run.commit("c", 2, 2).broken(), [NAME, "state-machine-safety"]);
+    }
+}

@@ -1,0 +1,71 @@
+//! A leader holds every entry that was committed in a term before its own.
+
+use quorumlab_model::Name;
+use quorumlab_model::event::{LogId, Report, Role};
+
+use super::Check;
+use super::cluster::Ledger;
+use super::member::Member;
+use super::terms::show;
+use super::window::Window;
+
+/// The last entry first committed in each term.
+#[derive(Default)]
+pub(super) struct LeaderCompleteness(Window<u64, LogId>);
+
+impl LeaderCompleteness {
+    pub fn check(
+        &mut self,
+        node: &Name,
+        member: &Member,
+        ledger: &Ledger,
+        report: &Report,
+    ) -> Check {
+        match *report {
+            Report::Committed { upto, term } if !ledger.covers(upto.index) => {
+                *self.0.first(term, || upto) = upto;
+            }
+            Report::Role { role: Role::Leader, term, .. } => {
+                if let Some((earlier, id)) = self.0.at_or_before(term.saturating_sub(1))
+                    && !member.holds(*id)
+                {
+                    let id = show(*id);
+                    let detail = format!(
+                        "{node} leads term {term} without {id}, committed in term {earlier}"
+                    );
+                    return Err(("leader-completeness", detail));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::script::Script;
+
+    #[test]
+    fn a_leader_without_a_committed_entry_is_found() {
+        let mut run = Script::three();
+        run.store("a b", 1, 1).commit("a", 1, 1).lead("c", 2);
+        assert_eq!(run.broken(), ["leader-completeness"]);
+    }
+
+    #[test]
+    fn a_thawed_candidate_may_win_a_stale_term() {
+        let mut run = Script::three();
+        run.store("a b", 1, 1).store("a b", 3, 2).commit("a", 3, 2).lead("c", 2).assert_clean();
+    }
+
+    #[test]
+    fn a_snapshot_counts_as_holding() {
+        let mut run = Script::three();
+        run.store("a b", 1, 1)
+            .commit("a", 1, 1)
+            .install("c", 1, 1, None)
+            .lead("c", 2)
+            .assert_clean();
+    }
+}

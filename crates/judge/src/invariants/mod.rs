@@ -1,0 +1,126 @@
+//! What must hold in every run, checked event by event. No check knows of the faults injected.
+
+mod acknowledged_writes;
+mod cluster;
+mod durable_commit;
+mod durable_restart;
+mod leader_completeness;
+mod log_matching;
+mod member;
+mod no_panic;
+mod one_leader;
+mod same_entries;
+#[cfg(test)]
+mod script;
+mod terms;
+mod window;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use quorumlab_model::Name;
+use quorumlab_model::event::{ClusterId, Event, EventKind, Report};
+use quorumlab_model::request::Answer;
+
+use self::cluster::Cluster;
+use crate::engine::Insight;
+use crate::history::{Recorder, Verdict};
+use crate::outcome::Violation;
+
+/// An invariant's name, and what was seen.
+type Breach = (&'static str, String);
+type Check = Result<(), Breach>;
+
+/// Follows one run's events. Each invariant is reported once, where it first broke.
+pub struct Checker {
+    insight: Insight,
+    clusters: BTreeMap<ClusterId, Cluster>,
+    homes: BTreeMap<Name, ClusterId>,
+    history: Recorder,
+    now: Duration,
+    violations: Vec<Violation>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Findings {
+    pub violations: Vec<Violation>,
+    /// Keys whose history got no verdict.
+    pub unjudged_keys: usize,
+}
+
+impl Checker {
+    pub fn new(insight: Insight) -> Self {
+        Self {
+            insight,
+            clusters: BTreeMap::new(),
+            homes: BTreeMap::new(),
+            history: Recorder::default(),
+            now: Duration::ZERO,
+            violations: Vec::new(),
+        }
+    }
+
+    pub fn observe(&mut self, event: &Event) {
+        if event.at > self.now {
+            self.end_instant();
+            self.now = event.at;
+        }
+        if self.insight.registers {
+            self.history.observe(event);
+        }
+        match &event.kind {
+            EventKind::Member { node, report } => self.observe_member(node, report),
+            EventKind::Founded { cluster, kept, .. } => {
+                self.clusters.insert(*cluster, Cluster::founded(*kept));
+            }
+            EventKind::Answered { id, answer: Answer::Written { cluster, position, .. } }
+                if self.insight.storage =>
+            {
+                self.clusters.entry(*cluster).or_default().acknowledge(*id, *position);
+            }
+            _ => {}
+        }
+    }
+
+    /// What has broken so far. Linearizability is only judged by [`Self::finish`].
+    pub fn violations(&self) -> &[Violation] {
+        &self.violations
+    }
+
+    pub fn finish(mut self, now: Duration) -> Findings {
+        self.end_instant();
+        let judgement = std::mem::take(&mut self.history).judge();
+        if let Verdict::NotLinearizable(culprit) = judgement.verdict {
+            self.now = culprit.at.unwrap_or(now);
+            self.note(Err(("linearizability", culprit.description)));
+        }
+        Findings { violations: self.violations, unjudged_keys: judgement.unjudged_keys }
+    }
+
+    fn observe_member(&mut self, node: &Name, report: &Report) {
+        self.note(no_panic::check(node, report));
+        if let Report::Recovered { cluster, .. } = report {
+            self.homes.insert(node.clone(), *cluster);
+        }
+        if self.insight.storage || matches!(report, Report::Role { .. }) {
+            let home = self.homes.get(node).copied().unwrap_or_default();
+            for check in self.clusters.entry(home).or_default().observe(node, report) {
+                self.note(check);
+            }
+        }
+    }
+
+    /// Within one instant an answer may be reported ahead of the commit behind it.
+    fn end_instant(&mut self) {
+        let check = self.clusters.values_mut().try_for_each(Cluster::end_instant);
+        self.note(check);
+    }
+
+    fn note(&mut self, check: Check) {
+        if let Err((invariant, detail)) = check
+            && self.violations.iter().all(|known| known.invariant != invariant)
+        {
+            self.violations.push(Violation { invariant, at: self.now, detail });
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! No member panics, and the application's own invariant holds on each.
+
+use quorumlab_model::Name;
+use quorumlab_model::event::Report;
+
+use super::Check;
+
+pub(super) fn check(node: &Name, report: &Report) -> Check {
+    match report {
+        Report::Panicked(message) => Err(("no-panic", format!("{node} panicked: {message}"))),
+        Report::ApplicationBroke(message) => Err(("application", format!("on {node}: {message}"))),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use quorumlab_model::event::DownCause;
+
+    use super::super::script::Script;
+    use super::*;
+
+    #[test]
+    fn a_panic_and_a_broken_application_are_each_reported_once() {
+        let mut run = Script::three();
+        run.report("a b", Report::Panicked("index out of range".into()));
+        run.report("c", Report::ApplicationBroke("the total is 99".into()));
+        assert_eq!(run.broken(), ["no-panic", "application"]);
+    }
+
+    #[test]
+    fn a_wiped_member_that_exits_is_no_finding() {
+        Script::three().report("a", Report::Down(DownCause::Wiped)).assert_clean();
+    }
+}

@@ -1,0 +1,128 @@
+//! All members commit and apply the same entry at an index, skip none, and reach the same state.
+
+use quorumlab_model::Name;
+use quorumlab_model::event::{LogId, Report};
+
+use super::Check;
+use super::cluster::Ledger;
+use super::member::Member;
+use super::terms::show;
+use super::window::Window;
+
+const NAME: &str = "state-machine-safety";
+
+#[derive(Default)]
+pub(super) struct SameEntries(Window<u64, Applied>);
+
+struct Applied {
+    node: Name,
+    term: u64,
+    digest: Option<u64>,
+    state: Option<u64>,
+}
+
+impl SameEntries {
+    pub fn check(
+        &mut self,
+        node: &Name,
+        member: &Member,
+        ledger: &Ledger,
+        report: &Report,
+    ) -> Check {
+        match report {
+            Report::Committed { upto, .. } => {
+                // Where it commits past the ledger, its log must lead through the ledger's end.
+                let joint = ledger.committed.last().filter(|last| last.index < upto.index);
+                let own = joint.filter(|_| member.log.holds(*upto));
+                let own = own.and_then(|last| member.log.id_at(last.index));
+                agrees(node, own.unwrap_or(*upto), ledger)
+            }
+            Report::Applied { id, digest, state } => {
+                if id.index > member.applied_end && Some(id.index - 1) > ledger.inherited {
+                    let (id, skipped) = (show(*id), member.applied_end);
+                    return Err((NAME, format!("{node} applied {id} but not entry {skipped}")));
+                }
+                agrees(node, *id, ledger)?;
+                self.reach(node, *id, Some(*digest), *state)
+            }
+            Report::SnapshotInstalled { base, state } => {
+                agrees(node, base.id, ledger)?;
+                self.reach(node, base.id, None, *state)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn reach(&mut self, node: &Name, id: LogId, digest: Option<u64>, state: Option<u64>) -> Check {
+        let first =
+            self.0.first(id.index, || Applied { node: node.clone(), term: id.term, digest, state });
+        let differs = |known: &mut Option<u64>, new: Option<u64>| {
+            new.is_some_and(|new| *known.get_or_insert(new) != new)
+        };
+        let what = if first.term != id.term || differs(&mut first.digest, digest) {
+            "applied another entry"
+        } else if !differs(&mut first.state, state) {
+            return Ok(());
+        } else if digest.is_some() {
+            "reached another state"
+        } else {
+            "installed a snapshot with another state"
+        };
+        Err((NAME, format!("at index {}, {node} {what} than {} had", id.index, first.node)))
+    }
+}
+
+fn agrees(node: &Name, id: LogId, ledger: &Ledger) -> Check {
+    match ledger.committed.id_at(id.index) {
+        Some(committed) if committed != id => Err((
+            NAME,
+            format!("{node} took {} as committed, in place of {}", show(id), show(committed)),
+        )),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::script::{Script, id};
+    use super::*;
+
+    fn applied() -> Script {
+        let mut run = Script::three();
+        run.store("a b c", 1, 1).store("a b c", 1, 2).commit("a", 1, 2);
+        run.apply("a b", 0, 0).apply("a", 1, 1).apply("a", 1, 2);
+        run
+    }
+
+    #[test]
+    fn another_entry_or_state_at_an_index_is_found() {
+        for (term, digest, state) in [(2, 1001, 1), (1, 7, 1), (1, 1001, 7)] {
+            let report = Report::Applied { id: id(term, 1), digest, state: Some(state) };
+            assert_eq!(applied().report("b", report).broken(), [NAME]);
+        }
+    }
+
+    #[test]
+    fn a_skipped_entry_is_found() {
+        assert_eq!(applied().apply("b", 1, 2).broken(), [NAME]);
+    }
+
+    #[test]
+    fn a_snapshot_under_the_wrong_index_is_found() {
+        assert_eq!(applied().install("c", 1, 2, Some(1)).broken(), [NAME]);
+    }
+
+    #[test]
+    fn a_commit_that_bypasses_an_earlier_one_is_found() {
+        let mut run = applied();
+        run.report("b c", Report::Truncated { from: 2 }).store("b c", 2, 2).store("b c", 2, 3);
+        assert_eq!(run.commit("b", 2, 3).broken(), [NAME]);
+    }
+
+    #[test]
+    fn replay_after_a_restart_and_a_jump_by_snapshot_are_fine() {
+        let mut run = applied();
+        run.restart("a", &[(0, 0), (1, 1), (1, 2)]).apply("a", 0, 0).apply("a", 1, 1);
+        run.install("c", 1, 1, Some(1)).apply("c", 1, 2).assert_clean();
+    }
+}
