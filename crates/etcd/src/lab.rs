@@ -1,0 +1,98 @@
+//! An installed etcd, as a [`Lab`].
+
+use std::path::Path;
+use std::process::Command;
+
+use quorumlab_judge::{Engine, EngineError, Lab, Setup};
+use quorumlab_model::change::Machine;
+use quorumlab_model::settings::EtcdVersion;
+use quorumlab_model::{Plan, Settings};
+
+use crate::engine::Cluster;
+use crate::programs::Programs;
+use crate::protocol::{self, Brief};
+use crate::{SANDBOX_ARGUMENT, unsupported};
+
+/// An etcd that has been found, on a system that allows it a sandbox.
+#[derive(Clone, Debug)]
+pub struct Etcd {
+    programs: Programs,
+    version: EtcdVersion,
+    /// Without one, the sandbox needs root.
+    user_namespace: bool,
+}
+
+impl Etcd {
+    /// The etcd at `path`, or else the one on PATH.
+    pub fn find(path: Option<&Path>) -> Result<Self, EngineError> {
+        if !cfg!(target_os = "linux") {
+            return Err(not_linux());
+        }
+        let (programs, version) = Programs::find(path)?;
+        let unprivileged = Self { programs, version, user_namespace: true };
+        let privileged = Self { user_namespace: false, ..unprivileged.clone() };
+        match unprivileged.try_sandbox() {
+            Ok(()) => Ok(unprivileged),
+            Err(_) if privileged.try_sandbox().is_ok() => Ok(privileged),
+            Err(cause) => Err(EngineError::Unavailable(format!(
+                "no permission to make private networks for etcd ({cause}). Run this with sudo, \
+                 or allow unprivileged user namespaces and access to /dev/net/tun. A container \
+                 needs --privileged"
+            ))),
+        }
+    }
+
+    pub fn version(&self) -> EtcdVersion {
+        self.version
+    }
+
+    fn try_sandbox(&self) -> Result<(), EngineError> {
+        let settings = Settings::default();
+        let (name, fsync) = ("trial".into(), settings.fsync);
+        let machine = Machine { name, site: None, seat: None, services: Vec::new(), fsync };
+        self.start(&settings, 0, vec![machine]).map(drop)
+    }
+
+    fn start(
+        &self,
+        settings: &Settings,
+        seed: u64,
+        machines: Vec<Machine>,
+    ) -> Result<Cluster, EngineError> {
+        let program = std::env::current_exe()
+            .map_err(|error| EngineError::Failed(format!("cannot find this program: {error}")))?;
+        let mut sandbox = Command::new(&self.programs.unshare);
+        if self.user_namespace {
+            sandbox.args(["--user", "--map-root-user"]);
+        }
+        sandbox.args(["--pid", "--fork", "--kill-child"]).arg(program).arg(SANDBOX_ARGUMENT);
+        let brief = Brief {
+            programs: self.programs.clone(),
+            machines,
+            seed,
+            flags: protocol::flags(settings),
+            request_timeout: settings.request_timeout(),
+        };
+        Cluster::open(sandbox, &brief)
+    }
+}
+
+impl Lab for Etcd {
+    fn open(&self, setup: &Setup) -> Result<Box<dyn Engine>, EngineError> {
+        let mut cluster = self.start(&setup.settings, setup.seed, setup.machines.clone())?;
+        cluster.enrol_learners(setup)?;
+        Ok(Box::new(cluster))
+    }
+
+    fn unsupported(&self, plan: &Plan) -> Option<String> {
+        unsupported::reason(
+            plan,
+            self.programs.etcdctl.is_some() && self.programs.etcdutl.is_some(),
+        )
+    }
+}
+
+pub fn not_linux() -> EngineError {
+    let advice = "Run this on Linux or in a Linux virtual machine, or use the simulator";
+    EngineError::Unavailable(format!("running etcd needs Linux's network namespaces. {advice}"))
+}

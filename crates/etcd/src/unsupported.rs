@@ -1,0 +1,102 @@
+//! What real etcd processes in a sandbox cannot show.
+
+use std::time::Duration;
+
+use quorumlab_model::scenario::{Action, Counter, Expectation, Moment, Step};
+use quorumlab_model::settings::Behaviour;
+use quorumlab_model::topology::{DomainKind, NodeRole};
+use quorumlab_model::units::Span;
+use quorumlab_model::{Plan, Settings};
+
+/// Members keep their data in memory, which stands in for a healthy disk and no slower one.
+const SLOWEST_FSYNC: Duration = Duration::from_millis(10);
+const LONGEST_SCRIPT: Duration = Duration::from_secs(10 * 60);
+
+pub fn reason(plan: &Plan, can_restore: bool) -> Option<String> {
+    let in_step = || {
+        plan.scenario.steps.iter().find_map(|step| {
+            let need = step_needs(&step.value, plan, can_restore)?;
+            Some(format!("line {} needs {need}", step.line))
+        })
+    };
+    let overall = settings_need(&plan.settings).or_else(|| cluster_needs(plan));
+    in_step().or(overall.map(|need| format!("it needs {need}"))).or_else(|| too_long(plan))
+}
+
+fn settings_need(settings: &Settings) -> Option<&'static str> {
+    let Settings { heartbeat, election, .. } = *settings;
+    let usual = Settings::default();
+    let whole = |time: Duration| time.subsec_nanos().is_multiple_of(1_000_000);
+    let accepted = heartbeat * 5 <= election && election <= Duration::from_secs(50);
+    first_that_holds([
+        (settings.behaviour != Behaviour::Etcd, "plain openraft"),
+        (settings.defect.is_some(), "a planted defect"),
+        (settings.data != usual.data, "a store filled in advance (`set data`)"),
+        (settings.detect_dead != usual.detect_dead, "`detect-dead`, which etcd has no flag for"),
+        (settings.fsync > SLOWEST_FSYNC, "a slow disk"),
+        (!(accepted && whole(heartbeat) && whole(election)), "timeouts that etcd does not accept"),
+    ])
+}
+
+fn cluster_needs(plan: &Plan) -> Option<&'static str> {
+    let nodes = || plan.topology.nodes.values();
+    let with = |role| nodes().filter(move |node| node.roles.contains(&role));
+    let learners = with(NodeRole::Learner).count();
+    first_that_holds([
+        (nodes().any(|node| node.fsync > Some(SLOWEST_FSYNC)), "a slow disk"),
+        (learners > 1, "more than the one learner that etcd allows"),
+        (
+            learners > 0 && with(NodeRole::Voter).any(|node| !node.started),
+            "a learner beside a voter that never started",
+        ),
+    ])
+}
+
+fn first_that_holds<const N: usize>(cases: [(bool, &'static str); N]) -> Option<&'static str> {
+    cases.into_iter().find_map(|(holds, need)| holds.then_some(need))
+}
+
+fn step_needs(step: &Step, plan: &Plan, can_restore: bool) -> Option<&'static str> {
+    match step {
+        Step::Act(action) | Step::Try(action) => match action {
+            Action::DiskFsync(..) | Action::DiskStall(_) => Some("a disk fault"),
+            Action::Fail(name) if stalls_disks(plan, name) => Some("a disk fault"),
+            Action::Backup { .. } | Action::Restore { .. } if !can_restore => {
+                Some("etcdctl, and from 3.6 etcdutl (Debian: apt-get install etcd-client)")
+            }
+            _ => None,
+        },
+        Step::WaitUntil { moment, .. } if *moment != Moment::Election => {
+            Some("a view into a member's storage")
+        }
+        Step::Expect(
+            Expectation::ApiUp { .. }
+            | Expectation::ApiDown { .. }
+            | Expectation::Count { counter: Counter::ControllerRestarts, .. },
+        ) => Some("the Kubernetes API layer"),
+        _ => None,
+    }
+}
+
+/// Whether a storage domain fails when this one does.
+fn stalls_disks(plan: &Plan, failed: &str) -> bool {
+    plan.topology.domains.iter().any(|(name, domain)| {
+        (&**name == failed && domain.kind == DomainKind::Storage)
+            || (domain.within.iter().any(|outer| &**outer == failed) && stalls_disks(plan, name))
+    })
+}
+
+/// Counts only the time that is certain to pass.
+fn too_long(plan: &Plan) -> Option<String> {
+    let spans = plan.scenario.steps.iter().filter_map(|step| match &step.value {
+        Step::Wait(span)
+        | Step::Expect(
+            Expectation::NoLeader { during: span, .. }
+            | Expectation::SucceedFor { during: span, .. }
+            | Expectation::FailFor { during: span, .. },
+        ) => Some(Span::resolve(*span, plan.settings.election)),
+        _ => None,
+    });
+    let [minutes, most] = [spans.sum(), LONGEST_SCRIPT].map(|time| time.as_secs().div_ceil(60));
+    (minutes > most).then(|| format!("it would take {minutes} minutes, and the limit is {most}"))
+}
