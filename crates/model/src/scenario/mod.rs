@@ -1,12 +1,19 @@
 //! The scenario language: a cluster, settings, and one step a line.
 
+mod cursor;
+mod parse;
+mod parse_action;
+mod parse_expectation;
+mod print;
 mod step;
 
 use std::ops::Range;
 
+pub(crate) use cursor::find_word;
 pub use step::*;
 
-use crate::{Setting, Source, Topology};
+use crate::input_error::excerpt;
+use crate::{InputError, Setting, Source, Topology, limits};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scenario {
@@ -14,6 +21,23 @@ pub struct Scenario {
     pub cluster: Located<Cluster>,
     pub settings: Vec<Located<Setting>>,
     pub steps: Vec<Located<Step>>,
+}
+
+impl Scenario {
+    /// Prints the parts and parses that text, so every step has a real line to point at.
+    pub fn from_steps(
+        name: &str,
+        cluster: Cluster,
+        settings: Vec<Setting>,
+        steps: Vec<Step>,
+    ) -> Result<Self, InputError> {
+        let text = print::document(&cluster, settings.iter(), steps.iter());
+        Self::parse(Source::new(name, &text))
+    }
+
+    pub fn has_expectation(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.value, Step::Expect(_)))
+    }
 }
 
 /// Something, and where in the scenario's source it was written.
@@ -33,4 +57,24 @@ pub enum Cluster {
     Files(Vec<String>),
     /// A topology written between `cluster inline` and `end`.
     Inline(Topology),
+}
+
+impl Cluster {
+    /// The voters in each site. `None` if the text is no shorthand at all, and so may be a path.
+    pub fn parse_shorthand(text: &str) -> Option<Result<Vec<usize>, InputError>> {
+        let in_alphabet = |c: char| c.is_ascii_digit() || c == '+' || c.is_whitespace();
+        (!text.trim().is_empty() && text.chars().all(in_alphabet)).then(|| site_sizes(text))
+    }
+}
+
+fn site_sizes(text: &str) -> Result<Vec<usize>, InputError> {
+    let size = |part: &str| match crate::units::parse_count(part) {
+        Ok(size @ 1..) => limits::at_most("members", size, limits::MEMBERS as u64),
+        _ => Err(InputError::new(format!("{} is not a cluster", excerpt(text.trim())))
+            .with_help("give each site's voters, at least one, as in `3` or `2+2+1`")),
+    };
+    let sizes = text.split('+').map(|part| Ok(size(part)? as usize));
+    let sizes = sizes.collect::<Result<Vec<_>, InputError>>()?;
+    limits::at_most("members", sizes.iter().sum(), limits::MEMBERS)?;
+    Ok(sizes)
 }

@@ -1,4 +1,5 @@
 use crate::Name;
+use crate::keyword::keywords;
 use crate::units::{Bandwidth, Share, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +26,18 @@ pub enum Step {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Who(pub Vec<Target>);
 
+impl From<Target> for Who {
+    fn from(target: Target) -> Self {
+        Self(vec![target])
+    }
+}
+
+impl From<Name> for Who {
+    fn from(name: Name) -> Self {
+        Target::Named(name).into()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
     All,
@@ -50,6 +63,15 @@ pub enum Moment {
     /// A membership entry has just been appended.
     MembershipChange,
 }
+
+keywords!(Moment, "moment", {
+    Election => "election",
+    Vote => "vote",
+    Fsync => "fsync",
+    Truncation => "truncation",
+    Snapshot => "snapshot",
+    MembershipChange => "membership-change",
+});
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -135,6 +157,12 @@ pub enum Joining {
     AsPreset,
 }
 
+keywords!(Joining, "way to join", {
+    Learner => "learner",
+    Voter => "voter",
+    AsPreset => "member",
+});
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Expectation {
     Leader {
@@ -208,6 +236,12 @@ pub enum Traffic {
     StaleReads,
 }
 
+keywords!(Traffic, "kind of request", {
+    Writes => "writes",
+    Reads => "reads",
+    StaleReads => "stale-reads",
+});
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Counter {
     Elections,
@@ -217,6 +251,13 @@ pub enum Counter {
     ControllerRestarts,
 }
 
+keywords!(Counter, "metric", {
+    Elections => "elections",
+    LostWrites => "lost-writes",
+    WritableClusters => "writable-clusters",
+    ControllerRestarts => "controller-restarts",
+});
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
     Equal,
@@ -225,3 +266,11 @@ pub enum Comparison {
     Greater,
     AtLeast,
 }
+
+keywords!(Comparison, "comparison", {
+    Equal => "=",
+    Less => "<",
+    AtMost => "<=",
+    Greater => ">",
+    AtLeast => ">=",
+});

@@ -1,12 +1,26 @@
 //! Where the nodes stand, what they share, and what joins the sites.
 
+mod parse;
+mod print;
+mod query;
+mod route;
+mod schema;
+mod validate;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub use route::Route;
+pub(crate) use route::default_link_name;
+
+use crate::keyword::keywords;
 use crate::units::{Bandwidth, Share};
 use crate::{Name, Setting};
+
+/// The version of the file format.
+const VERSION: u64 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Topology {
@@ -44,6 +58,13 @@ impl Default for Node {
     }
 }
 
+impl Node {
+    /// Whether it runs a voter or a learner.
+    pub fn is_member(&self) -> bool {
+        self.roles.contains(&NodeRole::Voter) || self.roles.contains(&NodeRole::Learner)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NodeRole {
     Voter,
@@ -51,6 +72,13 @@ pub enum NodeRole {
     Api,
     Worker,
 }
+
+keywords!(NodeRole, "role", {
+    Voter => "voter",
+    Learner => "learner",
+    Api => "api",
+    Worker => "worker",
+});
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Domain {
@@ -70,6 +98,17 @@ pub enum DomainKind {
     Vpn,
     Carrier,
 }
+
+keywords!(DomainKind, "kind of domain", {
+    Host => "host",
+    Rack => "rack",
+    Power => "power",
+    Switch => "switch",
+    Storage => "storage",
+    Nat => "nat",
+    Vpn => "vpn",
+    Carrier => "carrier",
+});
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Link {
@@ -97,12 +136,24 @@ pub enum BalancerKind {
     Vip,
 }
 
+keywords!(BalancerKind, "kind of balancer", {
+    Local => "local",
+    Haproxy => "haproxy",
+    Vip => "vip",
+});
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HealthCheck {
     None,
     Tcp,
     Readyz,
 }
+
+keywords!(HealthCheck, "health check", {
+    None => "none",
+    Tcp => "tcp",
+    Readyz => "readyz",
+});
 
 /// What packets meet between two machines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

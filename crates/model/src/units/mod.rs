@@ -1,8 +1,13 @@
 //! Quantities as users write them.
 
+mod text;
+
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+
+pub(crate) use text::parse_count;
+pub use text::{format_duration, parse_duration};
 
 /// A duration in a scenario: `250ms`, or `2.2E` for a multiple of the election timeout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

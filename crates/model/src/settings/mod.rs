@@ -1,7 +1,11 @@
 //! Settings, and how flags, scenarios, topologies and presets combine.
 
+mod resolve;
+mod text;
+
 use std::time::Duration;
 
+use crate::keyword::keywords;
 use crate::units::{Rate, Size};
 
 /// One `KEY VALUE` from a flag, a `set` line or a topology's `[settings]`.
@@ -91,11 +95,38 @@ pub enum Preset {
     Rke2,
 }
 
+keywords!(Preset, "preset", {
+    Kubeadm => "kubeadm",
+    Talos => "talos",
+    Kubespray => "kubespray",
+    K3s => "k3s",
+    Rke2 => "rke2",
+});
+
+impl Preset {
+    /// Whether a new member starts as a learner, to be promoted once it has caught up.
+    pub fn joins_as_learner(self) -> bool {
+        self != Self::Kubespray
+    }
+
+    /// The heartbeat interval and the election timeout that it installs etcd with.
+    pub fn timeouts(self) -> (Duration, Duration) {
+        let (heartbeat, election) = match self {
+            Self::Kubeadm | Self::Talos => (100, 1000),
+            Self::Kubespray => (250, 5000),
+            Self::K3s | Self::Rke2 => (500, 5000),
+        };
+        (Duration::from_millis(heartbeat), Duration::from_millis(election))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Behaviour {
     Etcd,
     Openraft,
 }
+
+keywords!(Behaviour, "behaviour", { Etcd => "etcd", Openraft => "openraft" });
 
 /// Major, minor and patch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -115,3 +146,16 @@ pub enum Defect {
     SnapshotMislabelled,
     NoStepDown,
 }
+
+keywords!(Defect, "defect", {
+    LeaderRestore => "leader-restore",
+    EarlyFlush => "early-flush",
+    VoteNotPersisted => "vote-not-persisted",
+    TruncationNotDurable => "truncation-not-durable",
+    TimeoutAsSuccess => "timeout-as-success",
+    RefusalAsGrant => "refusal-as-grant",
+    ReadWithoutQuorum => "read-without-quorum",
+    WriteAppliedTwice => "write-applied-twice",
+    SnapshotMislabelled => "snapshot-mislabelled",
+    NoStepDown => "no-step-down",
+});

@@ -1,0 +1,147 @@
+//! Reading an action, after its verb.
+
+use super::cursor::{Cursor, Parsed};
+use super::{Action, LinkChange, Who};
+use crate::units::parse_count;
+use crate::{InputError, limits};
+
+pub(super) const VERBS: &[&str] = &[
+    "elect",
+    "power-off",
+    "power-on",
+    "stop",
+    "start",
+    "freeze",
+    "thaw",
+    "fail",
+    "repair",
+    "cut",
+    "isolate",
+    "flap",
+    "link",
+    "heal",
+    "disk",
+    "wipe",
+    "add",
+    "promote",
+    "remove",
+    "put",
+    "get",
+    "backup",
+    "restore",
+    "force-new-cluster",
+];
+
+pub(super) fn action(verb: &str, cursor: &mut Cursor<'_>) -> Parsed<Action> {
+    Ok(match verb {
+        "elect" => Action::Elect(cursor.who()?),
+        "power-off" => Action::PowerOff(cursor.who()?),
+        "power-on" => Action::PowerOn(cursor.who()?),
+        "stop" => Action::Stop(cursor.who()?),
+        "start" => Action::Start(cursor.who()?),
+        "freeze" => Action::Freeze(cursor.who()?),
+        "thaw" => Action::Thaw(cursor.who()?),
+        "fail" => Action::Fail(cursor.name("a domain or a link")?),
+        "repair" => Action::Repair(cursor.name("a domain or a link")?),
+        "cut" => Action::Cut {
+            from: cursor.who()?,
+            one_way: cursor.accept_symbol("->"),
+            to: cursor.who()?,
+        },
+        "isolate" => Action::Isolate(cursor.who()?),
+        "flap" => Action::Flap {
+            between: pair(cursor)?,
+            down: cursor.span_after("down")?,
+            up: cursor.span_after("up")?,
+        },
+        "link" => Action::Link { between: pair(cursor)?, change: link_change(cursor)? },
+        "heal" => Action::Heal((!cursor.at_end()).then(|| pair(cursor)).transpose()?),
+        "disk" => match (cursor.who()?, cursor.one_of(&["fsync", "stall"])?) {
+            (who, "fsync") => Action::DiskFsync(who, cursor.value("a duration")?),
+            (who, _) => Action::DiskStall(who),
+        },
+        "wipe" => Action::Wipe(cursor.who()?),
+        "add" => {
+            let joining = cursor.value("`learner`, `voter` or `member`")?;
+            let name = cursor.new_name()?;
+            cursor.one_of(&["in"])?;
+            let site = cursor.name("a site")?;
+            let (mut broken, mut via) = (false, None);
+            while let Some(option) = cursor.option(&["broken", "via"])? {
+                match option {
+                    "broken" => broken = true,
+                    _ => once(&mut via, option, cursor, Cursor::who)?,
+                }
+            }
+            Action::Add { joining, name, site, broken, via }
+        }
+        "promote" => Action::Promote { name: cursor.name("a learner")?, via: via(cursor)? },
+        "remove" => Action::Remove { who: cursor.who()?, via: via(cursor)? },
+        "put" => Action::Put {
+            key: cursor.text("a key")?.text.into(),
+            value: cursor.text("a value")?.text.into(),
+            via: cursor.who_after("via")?,
+        },
+        "get" => Action::Get {
+            key: cursor.text("a key")?.text.into(),
+            via: cursor.who_after("via")?,
+            stale: cursor.option(&["stale"])?.is_some(),
+        },
+        "backup" => Action::Backup {
+            name: cursor.name("a backup's name")?,
+            from: cursor.who_after("from")?,
+        },
+        "restore" => Action::Restore {
+            name: cursor.name("a backup's name")?,
+            onto: cursor.who_after("onto")?,
+        },
+        "force-new-cluster" => Action::ForceNewCluster(cursor.who()?),
+        _ => unreachable!("`{verb}` is listed but not parsed"),
+    })
+}
+
+fn pair(cursor: &mut Cursor<'_>) -> Parsed<[Who; 2]> {
+    Ok([cursor.who()?, cursor.who()?])
+}
+
+fn via(cursor: &mut Cursor<'_>) -> Parsed<Option<Who>> {
+    cursor.option(&["via"])?.map(|_| cursor.who()).transpose()
+}
+
+fn link_change(cursor: &mut Cursor<'_>) -> Parsed<LinkChange> {
+    let mut change = LinkChange::default();
+    while let Some(key) = cursor.option(&["rtt", "jitter", "loss", "bandwidth", "mtu"])? {
+        match key {
+            "rtt" => once(&mut change.rtt, key, cursor, |it| it.value("a duration")),
+            "jitter" => once(&mut change.jitter, key, cursor, |it| it.value("a duration")),
+            "loss" => once(&mut change.loss, key, cursor, |it| it.value("a percentage")),
+            "bandwidth" => once(&mut change.bandwidth, key, cursor, |it| it.value("a bandwidth")),
+            _ => once(&mut change.mtu, key, cursor, |it| it.parsed("a size in bytes", mtu)),
+        }?;
+    }
+    Ok(change)
+}
+
+fn mtu(text: &str) -> Parsed<u32> {
+    match limits::at_most("mtu", parse_count(text)?, limits::MTU.into())? {
+        0 => Err(InputError::new("mtu must be at least 1")),
+        bytes => Ok(bytes as u32),
+    }
+}
+
+/// Reads the value of an option that may be given only once.
+fn once<'a, T>(
+    slot: &mut Option<T>,
+    key: &str,
+    cursor: &mut Cursor<'a>,
+    read: impl FnOnce(&mut Cursor<'a>) -> Parsed<T>,
+) -> Parsed<()> {
+    if slot.is_some() {
+        return Err(InputError {
+            message: format!("`{key}` is given twice"),
+            ..cursor.expected("")
+        });
+    }
+    *slot = Some(read(cursor)?);
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! From layers of settings to their final values.
+
+use super::{Behaviour, EtcdVersion, Setting, Settings};
+use crate::InputError;
+use crate::units::format_duration;
+
+impl Settings {
+    /// A flag beats the scenario, which beats the topology, which beats the preset.
+    pub fn resolve(
+        topology: &[Setting],
+        scenario: &[Setting],
+        flags: &[Setting],
+    ) -> Result<Self, InputError> {
+        let mut settings = Self::default();
+        let (mut heartbeat, mut election, mut pre_vote) = (None, None, None);
+        for setting in topology.iter().chain(scenario).chain(flags) {
+            setting.check()?;
+            match *setting {
+                Setting::Preset(preset) => settings.preset = preset,
+                Setting::Heartbeat(time) => heartbeat = Some(time),
+                Setting::Election(time) => election = Some(time),
+                Setting::PreVote(on) => pre_vote = Some(on),
+                Setting::StrictReconfig(on) => settings.strict_reconfig = on,
+                Setting::EtcdVersion(version) => settings.etcd_version = version,
+                Setting::Behaviour(behaviour) => settings.behaviour = behaviour,
+                Setting::Writes(rate) => settings.writes = rate,
+                Setting::SharedRequests(rate) => settings.shared_requests = rate,
+                Setting::Rtt(time) => settings.rtt = time,
+                Setting::Fsync(time) => settings.fsync = time,
+                Setting::Data(size) => settings.data = size,
+                Setting::Quota(size) => settings.quota = size,
+                Setting::SnapshotEvery(entries) => settings.snapshot_every = entries,
+                Setting::DetectDead(time) => settings.detect_dead = time,
+                Setting::Defect(defect) => settings.defect = Some(defect),
+                Setting::Seed(seed) => settings.seed = Some(seed),
+            }
+        }
+        let (preset_heartbeat, preset_election) = settings.preset.timeouts();
+        settings.heartbeat = heartbeat.unwrap_or(preset_heartbeat);
+        settings.election = election.unwrap_or(preset_election);
+        settings.pre_vote = pre_vote.unwrap_or(
+            settings.behaviour == Behaviour::Etcd && settings.etcd_version >= EtcdVersion(3, 5, 0),
+        );
+        settings.check_timeouts()?;
+        Ok(settings)
+    }
+
+    fn check_timeouts(&self) -> Result<(), InputError> {
+        if self.election >= 5 * self.heartbeat {
+            return Ok(());
+        }
+        let [election, heartbeat, longer, shorter] =
+            [self.election, self.heartbeat, 5 * self.heartbeat, self.election / 5]
+                .map(format_duration);
+        Err(InputError::new(format!(
+            "the election timeout of {election} is under five heartbeats of {heartbeat}"
+        ))
+        .with_help(format!(
+            "etcd needs `election` at {longer} or more, or `heartbeat` at {shorter} or less"
+        )))
+    }
+}
+
+impl Setting {
+    /// Whether it may be the reason why the two timeouts don't fit each other.
+    pub(crate) fn is_timeout(&self) -> bool {
+        matches!(self, Self::Heartbeat(_) | Self::Election(_))
+    }
+}

@@ -1,0 +1,158 @@
+//! Reading and printing one setting.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{EtcdVersion, Setting};
+use crate::input_error::excerpt;
+use crate::keyword::keyword;
+use crate::units::{format_duration, parse_count, parse_duration};
+use crate::{InputError, limits};
+
+impl Setting {
+    pub const KEYS: [&'static str; 17] = [
+        "preset",
+        "heartbeat",
+        "election",
+        "pre-vote",
+        "strict-reconfig",
+        "etcd-version",
+        "behaviour",
+        "writes",
+        "shared-requests",
+        "rtt",
+        "fsync",
+        "data",
+        "quota",
+        "snapshot-every",
+        "detect-dead",
+        "defect",
+        "seed",
+    ];
+
+    pub fn parse(key: &str, value: &str) -> Result<Self, InputError> {
+        let setting = match keyword("setting", key.trim(), &Self::KEYS)? {
+            "preset" => Self::Preset(value.parse()?),
+            "heartbeat" => Self::Heartbeat(parse_duration(value)?),
+            "election" => Self::Election(parse_duration(value)?),
+            "pre-vote" => Self::PreVote(parse_switch(value)?),
+            "strict-reconfig" => Self::StrictReconfig(parse_switch(value)?),
+            "etcd-version" => Self::EtcdVersion(value.parse()?),
+            "behaviour" => Self::Behaviour(value.parse()?),
+            "writes" => Self::Writes(value.parse()?),
+            "shared-requests" => Self::SharedRequests(value.parse()?),
+            "rtt" => Self::Rtt(parse_duration(value)?),
+            "fsync" => Self::Fsync(parse_duration(value)?),
+            "data" => Self::Data(value.parse()?),
+            "quota" => Self::Quota(value.parse()?),
+            "snapshot-every" => Self::SnapshotEvery(parse_count(value)?),
+            "detect-dead" => Self::DetectDead(parse_duration(value)?),
+            "defect" => Self::Defect(value.parse()?),
+            "seed" => Self::Seed(parse_count(value)?),
+            key => unreachable!("`{key}` is listed but not parsed"),
+        };
+        setting.check()?;
+        Ok(setting)
+    }
+
+    /// The key, and the value as [`Setting::parse`] reads it.
+    pub fn key_and_value(&self) -> (&'static str, String) {
+        let switch = |on: bool| if on { "on" } else { "off" }.to_owned();
+        match *self {
+            Self::Preset(preset) => ("preset", preset.to_string()),
+            Self::Heartbeat(time) => ("heartbeat", format_duration(time)),
+            Self::Election(time) => ("election", format_duration(time)),
+            Self::PreVote(on) => ("pre-vote", switch(on)),
+            Self::StrictReconfig(on) => ("strict-reconfig", switch(on)),
+            Self::EtcdVersion(version) => ("etcd-version", version.to_string()),
+            Self::Behaviour(behaviour) => ("behaviour", behaviour.to_string()),
+            Self::Writes(rate) => ("writes", rate.to_string()),
+            Self::SharedRequests(rate) => ("shared-requests", rate.to_string()),
+            Self::Rtt(time) => ("rtt", format_duration(time)),
+            Self::Fsync(time) => ("fsync", format_duration(time)),
+            Self::Data(size) => ("data", size.to_string()),
+            Self::Quota(size) => ("quota", size.to_string()),
+            Self::SnapshotEvery(entries) => ("snapshot-every", entries.to_string()),
+            Self::DetectDead(time) => ("detect-dead", format_duration(time)),
+            Self::Defect(defect) => ("defect", defect.to_string()),
+            Self::Seed(seed) => ("seed", seed.to_string()),
+        }
+    }
+
+    pub fn key(&self) -> &'static str {
+        self.key_and_value().0
+    }
+
+    /// The limits that hold whatever the other settings are.
+    pub(crate) fn check(&self) -> Result<(), InputError> {
+        let key = self.key();
+        match *self {
+            Self::Heartbeat(time) | Self::Election(time) => {
+                limits::no_longer(key, limits::interval(key, time)?, limits::ELECTION).map(drop)
+            }
+            Self::Rtt(time) | Self::Fsync(time) => {
+                limits::no_longer(key, time, limits::DELAY).map(drop)
+            }
+            Self::DetectDead(time) => {
+                limits::no_longer(key, time, limits::SIMULATED_TIME).map(drop)
+            }
+            Self::Writes(rate) | Self::SharedRequests(rate) => {
+                limits::at_most(key, rate, limits::WRITE_RATE).map(drop)
+            }
+            Self::Data(size) | Self::Quota(size) => {
+                limits::at_most(key, size, limits::DATA).map(drop)
+            }
+            Self::SnapshotEvery(0) => Err(InputError::new("snapshot-every must be at least 1")),
+            Self::SnapshotEvery(entries) => {
+                limits::at_most(key, entries, u32::MAX.into()).map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn parse_switch(value: &str) -> Result<bool, InputError> {
+    let word = keyword("switch", value.trim(), &["on", "off", "true", "false"])?;
+    Ok(matches!(word, "on" | "true"))
+}
+
+impl FromStr for Setting {
+    type Err = InputError;
+
+    /// Reads a flag's `KEY=VALUE`, or the `KEY VALUE` that is printed.
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let (key, value) =
+            text.split_once('=').or(text.trim().split_once(' ')).ok_or_else(|| {
+                InputError::new(format!("{} has no value", excerpt(text)))
+                    .with_help("write KEY=VALUE, as in `election=2s`")
+            })?;
+        Self::parse(key, value)
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (key, value) = self.key_and_value();
+        write!(f, "{key} {value}")
+    }
+}
+
+impl FromStr for EtcdVersion {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let parts = text.trim().trim_start_matches(['v', 'V']).split('.');
+        match parts.map(str::parse).collect::<Result<Vec<u16>, _>>().as_deref() {
+            Ok(&[major @ 3, minor]) => Ok(Self(major, minor, 0)),
+            Ok(&[major @ 3, minor, patch]) => Ok(Self(major, minor, patch)),
+            _ => Err(InputError::new(format!("{} is not a version of etcd 3", excerpt(text)))
+                .with_help("write it like `3.5.16`")),
+        }
+    }
+}
+
+impl fmt::Display for EtcdVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.0, self.1, self.2)
+    }
+}
