@@ -34,6 +34,13 @@ pub struct Outcome {
     pub events: Vec<Event>,
 }
 
+impl Outcome {
+    /// No invariant broke, every expectation held, and every refusal was expected.
+    pub fn passed(&self) -> bool {
+        self.violations.is_empty() && self.steps.iter().all(|step| step.verdict.passed())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct StepOutcome {
     pub line: usize,
@@ -46,6 +53,11 @@ pub struct StepOutcome {
     pub leader: Option<Name>,
     pub voters: Vec<Name>,
     pub learners: Vec<Name>,
+    /// For an action, the longest time without an acknowledged write from its start until the
+    /// next action or the end of the run.
+    pub write_outage: Duration,
+    /// For an action, the run's lost writes at the end of that same stretch.
+    pub lost_writes: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,6 +68,12 @@ pub enum Verdict {
     Refused { error: String, expected: bool },
     /// The expectation did not hold; this was seen instead.
     Failed { seen: String },
+}
+
+impl Verdict {
+    pub fn passed(&self) -> bool {
+        matches!(self, Self::Ok | Self::Refused { expected: true, .. })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

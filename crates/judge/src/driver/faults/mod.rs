@@ -1,0 +1,262 @@
+//! Every fault in force, and the changes that bring an engine into line with them.
+
+mod network;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use quorumlab_model::change::{Change, Machine, Service};
+use quorumlab_model::topology::{DomainKind, Path};
+use quorumlab_model::{Name, Plan};
+
+use self::network::Network;
+use super::who::Group;
+
+pub struct Faults<'a> {
+    plan: &'a Plan,
+    pub network: Network,
+    hosts: BTreeMap<Name, Host>,
+    /// Sites that were powered off by name.
+    dark_sites: BTreeSet<Name>,
+    /// Domains and links that were failed by name.
+    failed: BTreeSet<Name>,
+    /// The directions that the engine has a path for.
+    routes: BTreeMap<(Name, Name), Path>,
+}
+
+/// What the operator wants of a machine's member.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intent {
+    NoMember,
+    Running,
+    /// Stopped, broken, or not yet registered.
+    Stopped,
+    Removed,
+}
+
+struct Host {
+    site: Option<Name>,
+    /// False for the machines that stand for workers and the balancer.
+    is_node: bool,
+    intent: Intent,
+    switched_on: bool,
+    fsync: Duration,
+    stalled: bool,
+    /// As the engine was last told. `None` before the first boot.
+    has_power: Option<bool>,
+    disk: Option<Duration>,
+}
+
+impl Host {
+    fn new(machine: &Machine, intent: Intent) -> Self {
+        Self {
+            site: machine.site.clone(),
+            is_node: machine.services.iter().all(|service| *service == Service::Api),
+            intent,
+            switched_on: true,
+            fsync: machine.fsync,
+            stalled: false,
+            has_power: None,
+            disk: Some(machine.fsync),
+        }
+    }
+}
+
+/// The domains and links that are down, directly or through a domain that they depend on.
+struct Damage<'a> {
+    plan: &'a Plan,
+    down: BTreeSet<Name>,
+}
+
+impl Damage<'_> {
+    fn hits(&self, node: &Name, kinds: &[DomainKind]) -> bool {
+        let topology = &self.plan.topology;
+        let domains = topology.nodes.get(node).into_iter().flat_map(|node| &node.domains);
+        domains
+            .filter(|name| self.down.contains(*name))
+            .any(|name| topology.domains.get(name).is_some_and(|it| kinds.contains(&it.kind)))
+    }
+
+    fn takes_link(&self, name: &Name) -> bool {
+        let domains = self.plan.topology.links.get(name).into_iter().flat_map(|it| &it.domains);
+        domains.chain([name]).any(|name| self.down.contains(name))
+    }
+}
+
+impl<'a> Faults<'a> {
+    pub fn new(plan: &'a Plan, machines: &[Machine]) -> Self {
+        let hosts = machines.iter().map(|machine| {
+            let intent = match (machine.seat, plan.topology.nodes.get(&machine.name)) {
+                (Some(_), Some(node)) if node.started => Intent::Running,
+                (Some(_), _) => Intent::Stopped,
+                (None, _) => Intent::NoMember,
+            };
+            (machine.name.clone(), Host::new(machine, intent))
+        });
+        Self {
+            plan,
+            network: Network::default(),
+            hosts: hosts.collect(),
+            dark_sites: BTreeSet::new(),
+            failed: BTreeSet::new(),
+            routes: BTreeMap::new(),
+        }
+    }
+
+    pub fn has_machine(&self, name: &Name) -> bool {
+        self.hosts.contains_key(name)
+    }
+
+    pub fn has_power(&self, name: &Name) -> bool {
+        self.hosts.get(name).is_some_and(|host| host.has_power == Some(true))
+    }
+
+    pub fn site_of(&self, name: &Name) -> Option<&Name> {
+        self.hosts.get(name)?.site.as_ref()
+    }
+
+    pub fn nodes(&self, group: &Group) -> impl Iterator<Item = &Name> {
+        let covered = self.hosts.iter().filter(|(name, it)| group.covers(name, it.site.as_ref()));
+        covered.filter(|(_, host)| host.is_node).map(|(name, _)| name)
+    }
+
+    pub fn members(&self, group: &Group) -> impl Iterator<Item = &Name> {
+        self.nodes(group).filter(|&name| match self.hosts[name].intent {
+            Intent::NoMember => false,
+            Intent::Removed => group.names.contains(name),
+            Intent::Running | Intent::Stopped => true,
+        })
+    }
+
+    /// Adds the machine of a member that joins, and says whether it is new.
+    pub fn place(&mut self, machine: &Machine) -> bool {
+        let is_new = !self.has_machine(&machine.name);
+        self.hosts.entry(machine.name.clone()).or_insert_with(|| Host {
+            switched_on: machine.site.as_ref().is_none_or(|site| !self.dark_sites.contains(site)),
+            ..Host::new(machine, Intent::Stopped)
+        });
+        is_new
+    }
+
+    pub fn intend(&mut self, name: &Name, intent: Intent) {
+        if let Some(host) = self.hosts.get_mut(name) {
+            host.intent = intent;
+        }
+    }
+
+    /// Only a site's name takes its workers, its balancer and the routes through it. Switching on
+    /// `all` brings those back too.
+    pub fn switch(&mut self, group: &Group, on: bool) {
+        let takes_site = |site: &Name| group.sites.contains(site) || (on && group.everyone);
+        for (name, host) in &mut self.hosts {
+            let site = host.site.as_ref();
+            if (host.is_node && group.covers(name, site)) || site.is_some_and(takes_site) {
+                host.switched_on = on;
+            }
+        }
+        if on {
+            self.dark_sites.retain(|site| !takes_site(site));
+        } else {
+            self.dark_sites.extend(group.sites.iter().cloned());
+        }
+    }
+
+    /// `None` stalls the disks until they are given a time again.
+    pub fn set_disks(&mut self, group: &Group, fsync: Option<Duration>) {
+        for (name, host) in &mut self.hosts {
+            if host.is_node && group.covers(name, host.site.as_ref()) {
+                host.stalled = fsync.is_none();
+                host.fsync = fsync.unwrap_or(host.fsync);
+            }
+        }
+    }
+
+    pub fn fail(&mut self, domain_or_link: &Name) {
+        self.failed.insert(domain_or_link.clone());
+    }
+
+    pub fn repair(&mut self, domain_or_link: &Name) {
+        self.failed.remove(domain_or_link);
+    }
+
+    /// What differs from the last call. Members start last, into a network that is ready.
+    pub fn changes(&mut self) -> Vec<Change> {
+        use DomainKind::{Host, Power, Rack, Storage};
+        let damage = self.damage();
+        let (mut changes, mut boots) = (Vec::new(), Vec::new());
+        for (name, host) in &mut self.hosts {
+            let has_power = host.switched_on && !damage.hits(name, &[Host, Rack, Power]);
+            let before = host.has_power.replace(has_power);
+            if before != Some(has_power) {
+                if !has_power {
+                    changes.push(Change::PowerOff(name.clone()));
+                } else {
+                    boots.extend(before.map(|_| Change::PowerOn(name.clone())));
+                    boots.extend(
+                        (host.intent == Intent::Running).then(|| Change::Start(name.clone())),
+                    );
+                }
+            }
+            let fsync = (!host.stalled && !damage.hits(name, &[Storage])).then_some(host.fsync);
+            if std::mem::replace(&mut host.disk, fsync) != fsync {
+                changes.push(Change::Disk { node: name.clone(), fsync });
+            }
+        }
+        let routes = self.open_routes(&damage);
+        for pair in self.routes.keys().chain(routes.keys()).collect::<BTreeSet<_>>() {
+            let path = routes.get(pair).copied();
+            if path != self.routes.get(pair).copied() {
+                changes.push(Change::Route { from: pair.0.clone(), to: pair.1.clone(), path });
+            }
+        }
+        self.routes = routes;
+        changes.extend(boots);
+        changes
+    }
+
+    fn damage(&self) -> Damage<'a> {
+        let mut down = self.failed.clone();
+        for name in &self.failed {
+            down.extend(self.plan.topology.failing_with(name));
+        }
+        Damage { plan: self.plan, down }
+    }
+
+    fn open_routes(&self, damage: &Damage) -> BTreeMap<(Name, Name), Path> {
+        use DomainKind::{Carrier, Nat, Switch, Vpn};
+        let election = self.plan.settings.election;
+        let mut between_sites = BTreeMap::new();
+        let mut routes = BTreeMap::new();
+        for (from, source) in &self.hosts {
+            for (to, target) in self.hosts.iter().filter(|(to, _)| *to != from) {
+                let (here, there) = (source.site.as_ref(), target.site.as_ref());
+                let severing: &[_] =
+                    if here == there { &[Switch] } else { &[Switch, Nat, Vpn, Carrier] };
+                let path = between_sites
+                    .entry((here, there))
+                    .or_insert_with(|| self.site_path(here, there, damage))
+                    .filter(|_| !damage.hits(from, severing) && !damage.hits(to, severing))
+                    .and_then(|path| self.network.shape(path, (from, here), (to, there), election));
+                routes.extend(path.map(|path| ((from.clone(), to.clone()), path)));
+            }
+        }
+        routes
+    }
+
+    fn site_path(
+        &self,
+        here: Option<&Name>,
+        there: Option<&Name>,
+        damage: &Damage,
+    ) -> Option<Path> {
+        let topology = &self.plan.topology;
+        let route = here.zip(there).and_then(|(here, there)| topology.route(here, there));
+        let broken = route.is_some_and(|route| {
+            route.links.iter().any(|link| damage.takes_link(link))
+                || route.through_sites.iter().any(|site| self.dark_sites.contains(site))
+        });
+        topology.site_path(&self.plan.settings, here, there).filter(|_| !broken)
+    }
+}

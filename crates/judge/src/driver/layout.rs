@@ -1,0 +1,87 @@
+//! Which machines a plan needs.
+
+use std::collections::BTreeSet;
+
+use quorumlab_model::change::{Machine, Seat, Service};
+use quorumlab_model::scenario::{Action, Counter, Expectation, Step};
+use quorumlab_model::topology::{BalancerKind, NodeRole};
+use quorumlab_model::{Name, Plan};
+
+/// One for each member or API node, and the API layer's own if the scenario asks about it.
+pub fn machines(plan: &Plan) -> Vec<Machine> {
+    let with_api = asks_about_api(plan);
+    let mut machines = Vec::new();
+    for (name, node) in &plan.topology.nodes {
+        let has = |role| node.roles.contains(&role);
+        let seat = has(NodeRole::Voter)
+            .then_some(Seat::Voter)
+            .or(has(NodeRole::Learner).then_some(Seat::Learner));
+        if seat.is_some() || has(NodeRole::Api) {
+            machines.push(Machine {
+                name: name.clone(),
+                site: node.site.clone(),
+                seat,
+                services: Vec::from_iter((with_api && has(NodeRole::Api)).then_some(Service::Api)),
+                fsync: node.fsync.unwrap_or(plan.settings.fsync),
+            });
+        }
+    }
+    if with_api {
+        let serving = |name, site, service| Machine {
+            name,
+            site,
+            seat: None,
+            services: vec![service],
+            fsync: plan.settings.fsync,
+        };
+        let unplaced = plan.topology.nodes.values().any(|node| node.site.is_none());
+        for site in sites(plan).into_iter().map(Some).chain(unplaced.then_some(None)) {
+            machines.push(serving(workers(site.as_ref()), site, Service::Workers));
+        }
+        let balancer = plan.topology.balancer.as_ref();
+        if let Some(haproxy) = balancer.filter(|it| it.kind == BalancerKind::Haproxy) {
+            machines.push(serving("the balancer".into(), haproxy.site.clone(), Service::Balancer));
+        }
+    }
+    machines
+}
+
+/// The machine for a member that joins. It has an API server if etcd is stacked.
+pub fn newcomer(plan: &Plan, name: &Name, site: &Name) -> Machine {
+    let mut roles = plan.topology.nodes.values().map(|node| &node.roles);
+    let stacked = roles.any(|it| it.contains(&NodeRole::Voter) && it.contains(&NodeRole::Api));
+    Machine {
+        name: name.clone(),
+        site: Some(site.clone()),
+        seat: None,
+        services: Vec::from_iter((stacked && asks_about_api(plan)).then_some(Service::Api)),
+        fsync: plan.settings.fsync,
+    }
+}
+
+/// The machine that stands for a site's workers. The space keeps it apart from users' names.
+pub fn workers(site: Option<&Name>) -> Name {
+    site.map_or_else(|| "unplaced workers".into(), |site| format!("workers in {site}").into())
+}
+
+/// The topology's sites, and those that members join in.
+pub fn sites(plan: &Plan) -> BTreeSet<Name> {
+    let joined = plan.scenario.steps.iter().filter_map(|step| match &step.value {
+        Step::Act(Action::Add { site, .. }) | Step::Try(Action::Add { site, .. }) => Some(site),
+        _ => None,
+    });
+    plan.topology.sites().into_iter().chain(joined.cloned()).collect()
+}
+
+fn asks_about_api(plan: &Plan) -> bool {
+    plan.scenario.steps.iter().any(|step| {
+        matches!(
+            step.value,
+            Step::Expect(
+                Expectation::ApiUp { .. }
+                    | Expectation::ApiDown { .. }
+                    | Expectation::Count { counter: Counter::ControllerRestarts, .. }
+            )
+        )
+    })
+}

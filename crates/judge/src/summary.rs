@@ -1,0 +1,129 @@
+//! Many seeds of one plan, folded into one result.
+
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::time::Duration;
+
+use quorumlab_model::Plan;
+use quorumlab_model::scenario::Step;
+use rayon::prelude::*;
+use rustc_hash::FxHasher;
+
+use crate::outcome::{Measure, Outcome, RunError, RunOptions, Violation};
+use crate::{Lab, Spread, run};
+
+/// Enough to keep each thread busy while the slowest seed of a chunk finishes.
+const SEEDS_PER_THREAD: usize = 64;
+
+#[derive(Clone, Debug, Default)]
+pub struct Summary {
+    /// How many seeds ran.
+    pub seeds: u64,
+    /// In ascending order.
+    pub failed_seeds: Vec<u64>,
+    /// Summed over the seeds.
+    pub simulated: Duration,
+    /// Over every seed's hash, in the order of the seeds.
+    pub trace_hash: u64,
+    /// Each with its seed.
+    pub violations: Vec<(u64, Violation)>,
+    pub unjudged_keys: usize,
+    /// The run of the lowest seed that failed.
+    pub first_failure: Option<Outcome>,
+    /// One for each step of the scenario.
+    pub steps: Vec<StepSummary>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct StepSummary {
+    pub line: usize,
+    pub is_expectation: bool,
+    /// On how many seeds the run got through this step.
+    pub ran: u64,
+    /// On how many seeds it held, was done, or was refused as expected.
+    pub held: u64,
+    /// In the order of the seeds; a seed that measured nothing has no entry.
+    pub measures: Vec<Measure>,
+}
+
+impl StepSummary {
+    /// Whether it held on every one of a summary's `seeds`. Not having run is not holding.
+    pub fn passed(&self, seeds: u64) -> bool {
+        seeds > 0 && self.held == seeds
+    }
+
+    /// How long a `within` took, over the seeds on which it held.
+    pub fn elapsed(&self) -> Option<Spread> {
+        Spread::of(self.measures.iter().filter_map(|measure| match measure {
+            Measure::Elapsed(elapsed) => Some(*elapsed),
+            _ => None,
+        }))
+    }
+}
+
+impl Summary {
+    /// A summary of no seeds yet.
+    pub fn new(plan: &Plan) -> Self {
+        let steps = plan.scenario.steps.iter().map(|step| StepSummary {
+            line: step.line,
+            is_expectation: matches!(step.value, Step::Expect(_)),
+            ..StepSummary::default()
+        });
+        Self { steps: steps.collect(), ..Self::default() }
+    }
+
+    pub fn passed(&self) -> bool {
+        self.seeds > 0 && self.failed_seeds.is_empty()
+    }
+
+    /// Folds in the next seed.
+    pub fn add(&mut self, outcome: Outcome) {
+        self.seeds += 1;
+        self.simulated += outcome.simulated;
+        self.unjudged_keys += outcome.unjudged_keys;
+        let mut hasher = FxHasher::default();
+        (self.trace_hash, outcome.trace_hash).hash(&mut hasher);
+        self.trace_hash = hasher.finish();
+        for (total, step) in self.steps.iter_mut().zip(&outcome.steps) {
+            total.ran += 1;
+            total.held += u64::from(step.verdict.passed());
+            total.measures.extend(step.measured);
+        }
+        self.violations.extend(outcome.violations.iter().map(|each| (outcome.seed, each.clone())));
+        if !outcome.passed() {
+            self.failed_seeds.push(outcome.seed);
+            self.first_failure.get_or_insert(outcome);
+        }
+    }
+}
+
+/// Runs the seeds, or the one that the plan sets, on rayon's current pool. Neither the summary
+/// nor the error, which is the lowest seed's, depends on the number of threads.
+pub fn run_seeds(
+    lab: &dyn Lab,
+    plan: &Plan,
+    seeds: Range<u64>,
+    options: RunOptions,
+    on_seed_done: &(dyn Fn() + Sync),
+) -> Result<Summary, RunError> {
+    let pinned = plan.settings.seed;
+    let mut seeds = pinned.into_iter().chain(if pinned.is_some() { 0..0 } else { seeds });
+    // A recorded run holds all its events until it is folded.
+    let per_thread = if options.record { 1 } else { SEEDS_PER_THREAD };
+    let mut summary = Summary::new(plan);
+    loop {
+        let chunk: Vec<_> =
+            seeds.by_ref().take(per_thread * rayon::current_num_threads()).collect();
+        if chunk.is_empty() {
+            return Ok(summary);
+        }
+        let outcomes: Vec<_> = chunk
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|seed| run(lab, plan, seed, options).inspect(|_| on_seed_done()))
+            .collect();
+        for outcome in outcomes {
+            summary.add(outcome?);
+        }
+    }
+}
