@@ -3,6 +3,7 @@
 mod completions;
 mod exit;
 mod flags;
+mod import;
 mod logging;
 mod output;
 mod progress;
@@ -35,12 +36,14 @@ Exit codes:
 
 #[derive(Subcommand)]
 enum Command {
+    Import(import::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     fn execute(self) -> Result<Exit, Error> {
         match self {
+            Self::Import(args) => import::execute(args),
             Self::Completions(args) => completions::execute(args),
         }
     }

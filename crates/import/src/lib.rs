@@ -1,1 +1,37 @@
 //! Reads inventories and etcdctl, kubectl and talosctl output into a quorumlab topology.
+//!
+//! ```
+//! use quorumlab_import::read_cluster;
+//! use quorumlab_model::Source;
+//!
+//! let inventory = Source::new("hosts.ini", "[etcd]\ncp[1:3]\n");
+//! let loaded = read_cluster(&[inventory], &["office=cp[12]".parse()?, "colo=cp3".parse()?])?;
+//! assert_eq!(loaded.topology.voters().len(), 3);
+//! assert_eq!(loaded.topology.nodes["cp3"].site.as_deref(), Some("colo"));
+//! # Ok::<(), quorumlab_model::InputError>(())
+//! ```
+//!
+//! `recognise` hands each file to a reader, which gives a `Reading`; `merge` joins the readings.
+
+mod address;
+mod draft;
+mod drift;
+mod etcd;
+mod identity;
+mod inventory;
+mod kubernetes;
+mod limits;
+mod load;
+mod merge;
+mod paste;
+mod plan;
+mod reading;
+mod recognise;
+mod refusal;
+mod site_rule;
+mod table;
+mod tree;
+
+pub use load::{Loaded, Warning, load_cluster, read_cluster};
+pub use plan::{load_plan, plan_from};
+pub use site_rule::SiteRule;

@@ -1,0 +1,193 @@
+//! A CLUSTER argument into a topology.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use quorumlab_model::scenario::Cluster;
+use quorumlab_model::{InputError, Name, Source, Topology};
+
+use crate::identity::identify;
+use crate::inventory::{folder, kubespray};
+use crate::reading::Reading;
+use crate::recognise::{Findings, is_topology};
+use crate::refusal::read_source;
+use crate::site_rule::{self, SiteRule};
+use crate::{drift, merge};
+
+/// A cluster as it was understood.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Loaded {
+    pub topology: Topology,
+    pub warnings: Vec<Warning>,
+    /// What was assumed because the files do not say.
+    pub notes: Vec<String>,
+}
+
+/// Something in the files that was read, but deserves a look.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    pub code: &'static str,
+    pub message: String,
+}
+
+impl Warning {
+    pub(crate) fn new(code: &'static str, message: String) -> Self {
+        Self { code, message }
+    }
+}
+
+/// Loads a shorthand, a topology file, operator files or an inventory folder; `-` is standard
+/// input. Paths are relative to `base_dir`. Operator files beside a topology are only compared.
+pub fn load_cluster(
+    args: &[String],
+    base_dir: &Path,
+    sites: &[SiteRule],
+) -> Result<Loaded, InputError> {
+    let mut loader = Loader::default();
+    for arg in args {
+        match Cluster::parse_shorthand(arg) {
+            Some(voters) => loader.add_topology(arg, Topology::shorthand(&voters?))?,
+            None if arg == "-" => loader.add(&read_source(Path::new(arg))?).map(drop)?,
+            None => loader.add_path(&base_dir.join(arg).components().collect::<PathBuf>())?,
+        }
+    }
+    loader.finish(sites)
+}
+
+/// As [`load_cluster`], for texts in memory. It opens no file.
+pub fn read_cluster(sources: &[Source], sites: &[SiteRule]) -> Result<Loaded, InputError> {
+    let mut loader = Loader::default();
+    for source in sources {
+        loader.add(source)?;
+    }
+    loader.finish(sites)
+}
+
+#[derive(Default)]
+struct Loader {
+    /// With the name of its file.
+    topology: Option<(String, Topology)>,
+    findings: Findings,
+    inventory_folders: Vec<PathBuf>,
+    seen: BTreeSet<PathBuf>,
+    notes: Vec<String>,
+}
+
+impl Loader {
+    fn add_topology(&mut self, name: &str, topology: Topology) -> Result<(), InputError> {
+        match self.topology.replace((name.to_owned(), topology)) {
+            Some((first, _)) => {
+                Err(InputError::new(format!("{first} and {name} are two clusters"))
+                    .with_help("give one shorthand or topology at a time"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Returns whether it is an inventory.
+    fn add(&mut self, source: &Source) -> Result<bool, InputError> {
+        if is_topology(source) {
+            return self.add_topology(&source.name, Topology::parse(source)?).map(|()| false);
+        }
+        self.findings.read(source)
+    }
+
+    fn add_path(&mut self, path: &Path) -> Result<(), InputError> {
+        let path =
+            path.strip_prefix(".").ok().filter(|rest| rest.file_name().is_some()).unwrap_or(path);
+        if !self.seen.insert(path.to_owned()) {
+            return Ok(());
+        }
+        if path.is_dir() {
+            return self.add_folder(path);
+        }
+        if self.add(&read_source(path)?)? {
+            self.add_inventory_folder(path.parent().unwrap_or(path));
+        }
+        Ok(())
+    }
+
+    fn add_inventory_folder(&mut self, folder: &Path) {
+        if !self.inventory_folders.iter().any(|known| known == folder) {
+            self.inventory_folders.push(folder.to_owned());
+        }
+    }
+
+    /// Playbooks and notes often lie beside an inventory; any file that may be one must read.
+    fn add_folder(&mut self, path: &Path) -> Result<(), InputError> {
+        let before = self.findings.inventory.files.len();
+        for file in folder::inventory_files(path)? {
+            let source = read_source(&file)?;
+            if !folder::may_be_inventory(&source) {
+                self.notes.push(format!("{} is not an inventory, and was skipped", source.name));
+            } else if self.seen.insert(file) {
+                self.findings.read(&source)?;
+            }
+        }
+        if self.findings.inventory.files.len() == before
+            && !self.inventory_folders.iter().any(|f| f == path)
+        {
+            return Err(InputError::new(format!(
+                "the folder {} holds no inventory",
+                path.display()
+            ))
+            .with_help("name the folder that holds inventory.ini or hosts.yaml, or the files"));
+        }
+        self.add_inventory_folder(path);
+        Ok(())
+    }
+
+    fn finish(self, sites: &[SiteRule]) -> Result<Loaded, InputError> {
+        let Findings { mut readings, mut inventory } = self.findings;
+        for folder in &self.inventory_folders {
+            folder::read_variables(&mut inventory, folder)?;
+        }
+        if !inventory.files.is_empty() {
+            readings.push(kubespray::reading(&inventory)?);
+        }
+        let files: BTreeSet<_> = readings.iter().map(|reading| reading.file.clone()).collect();
+        let mut loaded = match self.topology {
+            Some((name, topology)) => compare(&name, topology, readings, sites),
+            None if readings.is_empty() => {
+                return Err(InputError::new("no cluster was given")
+                    .with_help("give a shorthand such as 2+1, a topology, or operator files"));
+            }
+            None => merge::merge(readings, sites)?,
+        };
+        loaded.notes.extend(self.notes);
+        loaded.topology.validate().map_err(|error| {
+            let prefix: String = files.iter().map(|file| format!("{file}: ")).collect();
+            InputError { message: prefix + &error.message, ..error }
+        })?;
+        Ok(loaded)
+    }
+}
+
+/// The topology stands as written, but for `--site`; the readings are held against it.
+fn compare(
+    name: &str,
+    mut topology: Topology,
+    readings: Vec<Reading>,
+    sites: &[SiteRule],
+) -> Loaded {
+    let mut machines = drift::machines_of(&topology);
+    let mut warnings = site_rule::place(sites, &mut machines);
+    for (node, machine) in topology.nodes.values_mut().zip(&machines) {
+        node.site = machine.site.as_deref().map(Name::from);
+    }
+    let mut notes = Vec::new();
+    for reading in merge::join_parts(readings) {
+        warnings.extend(reading.all_warnings());
+        warnings.extend(drift::between(
+            &machines,
+            name,
+            &reading,
+            &identify(&reading.machines, &machines),
+        ));
+        notes.push(format!(
+            "{} is only compared with {name}, which is used as written",
+            reading.file
+        ));
+    }
+    Loaded { topology, warnings, notes }
+}

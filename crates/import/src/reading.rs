@@ -1,0 +1,130 @@
+//! What one file says about a cluster, before it is merged with the others.
+
+use quorumlab_model::topology::Balancer;
+use quorumlab_model::{InputError, Setting};
+
+use crate::Warning;
+use crate::address::Address;
+
+/// The kinds of file, from the one that knows etcd's membership best to the one that guesses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Members,
+    Pods,
+    Inventory,
+    Status,
+    Nodes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Seat {
+    Voter,
+    Learner,
+}
+
+impl Seat {
+    pub fn of(is_learner: bool) -> Self {
+        if is_learner { Self::Learner } else { Self::Voter }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Voter => "voter",
+            Self::Learner => "learner",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Machine {
+    pub name: String,
+    /// Other names that other files may know it by.
+    pub aliases: Vec<String>,
+    /// The one that peers use comes first.
+    pub addresses: Vec<Address>,
+    pub member_id: Option<u64>,
+    pub seat: Option<Seat>,
+    pub unstarted: bool,
+    pub api: bool,
+    pub worker: bool,
+    pub site: Option<String>,
+}
+
+impl Machine {
+    /// Every name and address that it goes by.
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        let names = std::iter::once(&self.name).chain(&self.aliases);
+        names.chain(self.addresses.iter().map(|address| &address.host)).map(String::as_str)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Reading {
+    pub kind: Kind,
+    pub file: String,
+    pub machines: Vec<Machine>,
+    pub settings: Vec<Setting>,
+    pub balancer: Option<Balancer>,
+    pub warnings: Vec<Warning>,
+    /// Why it cannot say who the voters are. It is the refusal unless another file can.
+    pub doubt: Option<InputError>,
+    /// What is taken for granted if the voters come from this file.
+    pub assumption: Option<String>,
+    /// It shows that the cluster has a leader, which is not among its rows.
+    pub misses_leader: bool,
+}
+
+impl Reading {
+    pub fn new(kind: Kind, file: &str) -> Self {
+        Self {
+            kind,
+            file: file.to_owned(),
+            machines: Vec::new(),
+            settings: Vec::new(),
+            balancer: None,
+            warnings: Vec::new(),
+            doubt: None,
+            assumption: None,
+            misses_leader: false,
+        }
+    }
+
+    pub fn warn(&mut self, code: &'static str, message: impl std::fmt::Display) {
+        self.warnings.push(Warning::new(code, format!("{}: {message}", self.file)));
+    }
+
+    /// Its warnings, and its doubt for when another file says who votes.
+    pub fn all_warnings(&self) -> impl Iterator<Item = Warning> {
+        let doubt = self.doubt.iter().map(|doubt| {
+            Warning::new("incomplete-file", InputError { help: None, ..doubt.clone() }.to_string())
+        });
+        self.warnings.iter().cloned().chain(doubt)
+    }
+
+    pub fn set(&mut self, setting: Setting) {
+        if !self.settings.contains(&setting) {
+            self.settings.push(setting);
+        }
+    }
+}
+
+/// Whether a word can be a host's name. Anything else is never printed: it may be a secret.
+pub fn is_host_name(word: &str) -> bool {
+    word.len() <= 253
+        && word.chars().any(char::is_alphanumeric)
+        && word.chars().all(|c| {
+            c.is_alphanumeric()
+                || !c.is_ascii() && !c.is_control() && !c.is_whitespace()
+                || "-_.:".contains(c)
+        })
+}
+
+/// A few names for a message, however many there are.
+pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 7;
+    let names: Vec<_> = names.into_iter().collect();
+    match names.split_at_checked(SHOWN) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}

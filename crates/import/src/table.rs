@@ -1,0 +1,195 @@
+//! Tables as tools print them: ruled with bars, or lined up with spaces.
+
+use quorumlab_model::InputError;
+
+use crate::paste::Output;
+use crate::refusal::Line;
+
+const BARS: [char; 2] = ['|', '│'];
+
+/// Headings with a space in them, longest first, for tables whose spacing cannot be trusted.
+const LONG_HEADINGS: [&str; 11] = [
+    "RAFT APPLIED INDEX",
+    "RAFT INDEX",
+    "RAFT TERM",
+    "DB SIZE",
+    "IN USE",
+    "PEER URLS",
+    "CLIENT URLS",
+    "MACHINE TYPE",
+    "NOMINATED NODE",
+    "READINESS GATES",
+    "IS LEARNER",
+];
+
+pub struct Table<'a> {
+    pub line: Line<'a>,
+    headings: Vec<Heading>,
+    ruled: bool,
+    rows: Vec<(Line<'a>, &'a str)>,
+}
+
+struct Heading {
+    text: String,
+    /// The character at which it starts.
+    column: usize,
+}
+
+pub struct Row<'a> {
+    pub line: Line<'a>,
+    headings: &'a [Heading],
+    cells: Vec<String>,
+    /// It has fewer cells than headings and is not lined up, so later cells may have slid left.
+    pub ragged: bool,
+}
+
+/// Every table in an output. What stands above the first is ignored.
+pub fn tables<'a>(output: Output<'a>) -> Result<Vec<Table<'a>>, InputError> {
+    output.check_size()?;
+    let mut tables: Vec<Table> = Vec::new();
+    for (line, text) in output.lines().filter(|(_, text)| !is_rule(text)) {
+        if let Some(table) = Table::headed_by(line, text) {
+            tables.push(table);
+        } else if let Some(table) = tables.last_mut() {
+            table.rows.push((line, text));
+        }
+    }
+    Ok(tables)
+}
+
+fn is_rule(text: &str) -> bool {
+    text.chars().all(|c| "+-|:= \t".contains(c) || ('\u{2500}'..='\u{257f}').contains(&c))
+}
+
+fn between_bars(text: &str) -> impl Iterator<Item = String> {
+    let text = text.trim();
+    let text = text.strip_prefix(BARS).unwrap_or(text);
+    let cells = text.strip_suffix(BARS).unwrap_or(text).split(BARS);
+    cells.map(|cell| cell.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+impl<'a> Table<'a> {
+    fn headed_by(line: Line<'a>, text: &str) -> Option<Self> {
+        const FIRST: [&str; 5] = ["ID", "ENDPOINT", "NAME", "NAMESPACE", "NODE"];
+        const ANOTHER: [&str; 9] =
+            ["ID", "STATUS", "MEMBER", "MEMBERS", "HEALTH", "ROLES", "AGE", "ZONE", "HOSTNAME"];
+        const LONGEST_HEADER: usize = 2_000;
+        if text.len() > LONGEST_HEADER {
+            return None;
+        }
+        let text = text.to_ascii_uppercase();
+        let ruled = text.contains(BARS);
+        let headings: Vec<_> = if ruled {
+            between_bars(&text).map(|text| Heading { text, column: 0 }).collect()
+        } else {
+            spaced_headings(&text)
+        };
+        let (first, others) = headings.split_first()?;
+        let is_header = FIRST.contains(&&*first.text)
+            && others.iter().any(|heading| ANOTHER.contains(&&*heading.text));
+        is_header.then_some(Self { line, headings, ruled, rows: Vec::new() })
+    }
+
+    pub fn has(&self, headings: &[&str]) -> bool {
+        headings.iter().all(|wanted| self.headings.iter().any(|heading| heading.text == *wanted))
+    }
+
+    /// A row that is cut short is refused: skipping it could lose a voter.
+    pub fn rows(&self) -> impl Iterator<Item = Result<Row<'_>, InputError>> {
+        let rows = self.rows.iter().filter(|(_, text)| !crate::etcd::is_complaint(text));
+        rows.map(|&(line, text)| {
+            let cells = if self.ruled { between_bars(text).collect() } else { self.cells(text) };
+            let ragged = cells.len() != self.headings.len();
+            let row = Row { line, headings: &self.headings, cells, ragged };
+            if self.ruled && ragged { Err(row.not_understood()) } else { Ok(row) }
+        })
+    }
+
+    fn cells(&self, text: &str) -> Vec<String> {
+        let split_at = |gap: &str, keep_empty: bool| {
+            let cells = text.split(gap).map(str::trim).filter(|c| keep_empty || !c.is_empty());
+            let cells: Vec<_> = cells.map(String::from).collect();
+            (cells.len() == self.headings.len()).then_some(cells)
+        };
+        split_at("  ", false)
+            .or_else(|| split_at("\t", true))
+            .or_else(|| self.lined_up(text))
+            .unwrap_or_else(|| self.words(text))
+    }
+
+    /// Cuts a row under its headings, which is the only way to see an empty cell.
+    fn lined_up(&self, text: &str) -> Option<Vec<String>> {
+        let mut rest: Vec<char> = text.chars().collect();
+        let mut cells = Vec::new();
+        for heading in self.headings.iter().rev() {
+            let cell: String = rest.drain(heading.column.min(rest.len())..).collect();
+            let starts_cleanly = rest.last().is_none_or(|c| *c == ' ') && !cell.starts_with(' ');
+            if !cell.trim().is_empty() && !starts_cleanly || cell.contains('\t') {
+                return None;
+            }
+            cells.push(cell.trim().to_owned());
+        }
+        cells.reverse();
+        rest.iter().all(|c| c.is_whitespace()).then_some(cells)
+    }
+
+    /// The last resort: a word a cell, but for `21 MB`, `3 (5d ago)` and an OS's name.
+    fn words(&self, text: &str) -> Vec<String> {
+        let mut cells: Vec<String> = Vec::new();
+        for word in text.split_whitespace() {
+            let goes_on = word.starts_with('(')
+                || word.ends_with(')')
+                || ["B", "kB", "MB", "GB"].contains(&word);
+            match cells.last_mut() {
+                Some(cell) if goes_on || cell.ends_with(',') => *cell += &format!(" {word}"),
+                _ => cells.push(word.to_owned()),
+            }
+        }
+        let extra = cells.len().saturating_sub(self.headings.len());
+        let wordy = self.headings.iter().position(|heading| heading.text == "OS-IMAGE");
+        if let Some(at) = wordy.filter(|_| extra > 0) {
+            let name = cells.drain(at..=at + extra).collect::<Vec<_>>().join(" ");
+            cells.insert(at, name);
+        }
+        cells
+    }
+}
+
+fn spaced_headings(text: &str) -> Vec<Heading> {
+    let mut headings = Vec::new();
+    let mut rest = text.trim_start();
+    while let Some(word) = rest.split_whitespace().next() {
+        let heading = LONG_HEADINGS.into_iter().find(|long| rest.starts_with(long)).unwrap_or(word);
+        let column = text[..text.len() - rest.len()].chars().count();
+        headings.push(Heading { text: heading.to_owned(), column });
+        rest = rest[heading.len()..].trim_start();
+    }
+    headings
+}
+
+impl Row<'_> {
+    /// The first cell that is filled in under one of these headings.
+    pub fn get(&self, wanted: &[&str]) -> Option<&str> {
+        let cells = self.headings.iter().zip(&self.cells);
+        let mut cells = cells.filter(|(heading, _)| wanted.contains(&&*heading.text));
+        cells.find(|(_, cell)| !["", "<none>"].contains(&cell.as_str())).map(|(_, cell)| &**cell)
+    }
+
+    /// A column of `true` and `false`; `None` if the table has no such column.
+    pub fn flag(&self, wanted: &[&str]) -> Result<Option<bool>, InputError> {
+        if !self.headings.iter().any(|heading| wanted.contains(&&*heading.text)) {
+            return Ok(None);
+        }
+        let flag = self.get(wanted).and_then(|cell| cell.to_lowercase().parse().ok());
+        flag.map(Some).ok_or_else(|| self.not_understood())
+    }
+
+    pub fn not_understood(&self) -> InputError {
+        not_a_row(self.line)
+    }
+}
+
+pub fn not_a_row(line: Line) -> InputError {
+    line.refuse("this line is not a whole row of the table, so a member may be missing")
+        .with_help("save the command's output to a file unedited, or use its JSON form")
+}

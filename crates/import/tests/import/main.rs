@@ -1,0 +1,74 @@
+//! The readers, through the crate's public entry points.
+
+mod formats;
+mod fuzz;
+mod inventories;
+mod loading;
+mod merging;
+
+use quorumlab_import::{Loaded, read_cluster};
+use quorumlab_model::{InputError, Source};
+
+const MEMBERS: &str = "a4:learner:unstarted cp1:voter+api cp2:voter+api cp3:voter+api";
+const HOSTS: &str = "cp1:voter+api@zürich cp2:voter+api cp3:voter+api w1:worker";
+const STATUS: &str = "192.0.2.1:2379:voter+api [2001:db8::2]:2379:learner";
+
+/// One file of each form, with its layout.
+const FIXTURES: [(&str, &str); 13] = [
+    (include_str!("fixtures/hosts.ini"), HOSTS),
+    (include_str!("fixtures/hosts.yaml"), HOSTS),
+    (include_str!("fixtures/members-simple.txt"), MEMBERS),
+    (include_str!("fixtures/members-table.txt"), MEMBERS),
+    (include_str!("fixtures/members-fields.txt"), MEMBERS),
+    (include_str!("fixtures/members.json"), MEMBERS),
+    (include_str!("fixtures/status-simple.txt"), STATUS),
+    (include_str!("fixtures/status.json"), STATUS),
+    (include_str!("fixtures/talos-members.txt"), "cp1:voter+api cp2:voter+api cp3:learner"),
+    (include_str!("fixtures/talos-status.txt"), "192.0.2.1:voter+api 192.0.2.2:voter+api"),
+    (
+        include_str!("fixtures/nodes.txt"),
+        "cp1:voter+api@zürich cp2:voter+api@bern cp3:voter+api w1:worker@bern",
+    ),
+    (include_str!("fixtures/nodes.yaml"), "cp1:voter+api@zürich cp2:api w1:worker"),
+    (include_str!("fixtures/pods.txt"), "cp1:voter+api cp2:voter+api"),
+];
+
+/// The texts are called `file1`, `file2` and so on.
+fn try_read(texts: &[&str], rules: &[&str]) -> Result<Loaded, InputError> {
+    let sources = texts.iter().zip(1..).map(|(text, n)| Source::new(&format!("file{n}"), text));
+    let rules: Vec<_> = rules.iter().map(|rule| rule.parse().unwrap()).collect();
+    read_cluster(&sources.collect::<Vec<_>>(), &rules)
+}
+
+#[track_caller]
+fn read(texts: &[&str]) -> Loaded {
+    try_read(texts, &[]).unwrap_or_else(|error| panic!("{error}\n{}", texts.join("\n")))
+}
+
+#[track_caller]
+fn assert_refused(text: &str, cause: &str) {
+    let error = try_read(&[text], &[]).expect_err(cause);
+    assert!(error.to_string().contains(cause), "`{error}` should mention `{cause}`");
+    assert!(!format!("{error:?}").contains("hunter2"), "{error:?}");
+}
+
+/// Each node as `NAME:ROLES[@SITE][:unstarted]`.
+fn layout(loaded: &Loaded) -> String {
+    let nodes = loaded.topology.nodes.iter().map(|(name, node)| {
+        let roles: Vec<_> = node.roles.iter().map(ToString::to_string).collect();
+        let site = node.site.as_ref().map(|site| format!("@{site}")).unwrap_or_default();
+        format!("{name}:{}{site}{}", roles.join("+"), if node.started { "" } else { ":unstarted" })
+    });
+    nodes.collect::<Vec<_>>().join(" ")
+}
+
+fn settings(loaded: &Loaded) -> Vec<String> {
+    let pairs = loaded.topology.settings.iter().map(|setting| setting.key_and_value());
+    let mut settings: Vec<_> = pairs.map(|(key, value)| format!("{key}={value}")).collect();
+    settings.sort();
+    settings
+}
+
+fn codes(loaded: &Loaded) -> Vec<&str> {
+    loaded.warnings.iter().map(|warning| warning.code).collect()
+}
