@@ -1,0 +1,88 @@
+//! Steps that start, stop, add and remove members.
+
+use quorumlab_judge::{RunError, RunOptions};
+
+use crate::{fails, holds, try_run};
+
+#[test]
+fn a_stopped_member_stays_down_through_a_power_cycle() {
+    let cycled = "cluster 3; stop a1; power-off a1; power-on a1";
+    fails(&format!("{cycled}; expect caught-up a1 within 3s"), "a1 is not running");
+    holds(&format!("{cycled}; start a1; expect caught-up a1 within 3s"));
+}
+
+#[test]
+fn a_frozen_leader_is_replaced_and_steps_down_when_it_thaws() {
+    holds(
+        "cluster 3; let old = leader; freeze old; expect writes commit via all within 8s; \
+         thaw old; expect steps-down old within 3s; expect converged within 5s",
+    );
+}
+
+#[test]
+fn a_member_joins_as_its_preset_does() {
+    for preset in ["kubeadm", "kubespray"] {
+        holds(&format!(
+            "cluster 3; set preset {preset}; add member b1 in b; expect voters a1,a2,a3,b1; \
+             expect writes commit via b1 within 10s"
+        ));
+    }
+}
+
+#[test]
+fn a_broken_member_is_promoted_once_it_is_mended() {
+    holds(
+        "cluster 3; add member b1 in b broken; wait 3s; expect learners b1; \
+         start b1; wait 5s; expect voters a1,a2,a3,b1",
+    );
+}
+
+#[test]
+fn a_tried_add_is_followed_up_in_the_background() {
+    holds(
+        "cluster 3; try add member b1 in b; expect learners none; wait 5s; expect voters a1,a2,a3,b1",
+    );
+}
+
+#[test]
+fn a_removed_member_can_join_again_under_its_name() {
+    holds(
+        "cluster 3; elect a1; remove a3; expect voters a1,a2; expect converged within 5s; \
+         add learner a3 in a; expect caught-up a3 within 5s; wait 1s; promote a3; \
+         expect writes commit via a3 within 5s",
+    );
+}
+
+#[test]
+fn a_wiped_member_exits_and_the_rest_go_on() {
+    holds("cluster 3; elect a1; wipe a3; expect converged within 3s; expect lost-writes = 0");
+}
+
+#[test]
+fn workers_can_be_named_and_touch_no_member() {
+    holds(
+        r#"cluster inline; [nodes]; n1 = {}; w1 = { roles = ["worker"] }; end
+        power-off w1; stop w1; isolate w1; remove w1; expect writes commit via all for 1s"#,
+    );
+}
+
+#[test]
+fn a_step_that_turns_out_senseless_is_bad_input_at_its_line() {
+    for (text, line, cause) in [
+        ("cluster 3; add member b1 in b; promote b1", 3, "already a voter"),
+        ("cluster 3; elect a1; remove follower; add voter a3 in a", 4, "already a member"),
+        ("cluster 3; force-new-cluster a", 2, "takes one member"),
+        (
+            "cluster 3; stop a1; backup b from a1; expect refused; restore b onto a",
+            5,
+            "not been taken",
+        ),
+    ] {
+        let Err(RunError::Input(error)) = try_run(text, RunOptions::default()) else {
+            panic!("{text}: no input error");
+        };
+        let (source, bytes) = error.place.unwrap();
+        assert_eq!(source.line_of(bytes.start), line, "{text}");
+        assert!(error.message.contains(cause), "{}", error.message);
+    }
+}
