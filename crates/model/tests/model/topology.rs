@@ -1,0 +1,113 @@
+use std::time::Duration;
+
+use quorumlab_model::{Name, Setting, Settings, Source, Topology};
+
+use crate::{OFFICE, assert_blames};
+
+fn parse(text: &str) -> Result<Topology, quorumlab_model::InputError> {
+    Topology::parse(&Source::new("test.toml", text))
+}
+
+#[test]
+fn prints_what_it_reads() {
+    let topology = parse(OFFICE).unwrap();
+    assert_eq!(topology.voters().join(" "), "10.0.0.1:2379 cp1 zoë");
+    assert_eq!(topology.settings[1], Setting::PreVote(false));
+    assert_eq!(parse(&topology.to_toml()).unwrap(), topology);
+}
+
+#[test]
+fn reads_the_same_however_it_was_saved() {
+    let shouted = OFFICE.replace("[nodes.cp1]", "[NODES.cp1]").replace("kind", "Kind");
+    let windows = format!("\u{feff}{}", OFFICE.replace('\n', "\r\n\r\n").replace(" = ", "\t=\t"));
+    for text in [shouted.replace("\"host\"", "\"HOST\""), windows] {
+        assert_eq!(parse(&text), parse(OFFICE));
+    }
+}
+
+#[test]
+fn errors_point_at_their_cause() {
+    for (from, to, line, word, says) in [
+        ("fsync =", "fsnc =", 8, "fsnc", "did you mean `fsync`?"),
+        ("\"8ms\"", "8", 8, "8", "has no unit"),
+        ("[\"esx\"]", "[\"exs\"]", 7, "\"exs\"", "did you mean `esx`?"),
+        ("\"office\", \"colo\"", "\"office\", \"cola\"", 33, "\"cola\"", "did you mean `colo`?"),
+        (
+            "\"power\"",
+            "\"power\"\nwithin = [\"esx\"]",
+            24,
+            "[\"ups\"]",
+            "esx within ups within esx",
+        ),
+        ("[settings]", "new = 1\nversion = 2\n[settings]", 2, "2", "newer quorumlab"),
+        ("pre-vote = false", "election = \"1s\"", 3, "\"1s\"", "five heartbeats"),
+        ("kind = \"vpn\"", "", 29, "gateway", "has no `kind`"),
+        ("[nodes.spare]", "[nodes.ups]", 26, "ups", "used twice"),
+    ] {
+        assert_blames(&parse(&OFFICE.replace(from, to)).unwrap_err(), line, word, says);
+    }
+    assert!(parse("").unwrap_err().message.contains("no voters"));
+}
+
+#[test]
+fn limits_admit_a_large_cluster_and_refuse_deep_nesting() {
+    let workers = (0..5000).map(|n| format!("[nodes.w{n}]\nroles = [\"worker\"]\n"));
+    assert_eq!(
+        parse(&format!("{OFFICE}{}", workers.collect::<String>())).unwrap().nodes.len(),
+        5004
+    );
+
+    let racks =
+        (0..40).map(|n| format!("[domains.d{n}]\nkind = \"rack\"\nwithin = [\"d{}\"]\n", n + 1));
+    let nested = format!("{OFFICE}{}[domains.d40]\nkind = \"rack\"", racks.collect::<String>());
+    assert!(parse(&nested).unwrap_err().message.contains("over the limit of 32"));
+    assert!(parse(&format!("a = {}", "[".repeat(100_000))).is_err());
+}
+
+#[test]
+fn a_path_is_composed_along_its_route() {
+    let topology = parse(OFFICE).unwrap();
+    let route = topology.route("home", "colo").unwrap();
+    assert_eq!(route.links.join(" "), "dsl tunnel");
+    assert_eq!(route.through_sites.join(" "), "office");
+    assert_eq!(topology.route("colo", "home").unwrap().links.join(" "), "tunnel dsl");
+
+    let [home, colo] = ["home", "colo"].map(Name::from);
+    let path = |from, to| topology.site_path(&Settings::default(), from, to).unwrap();
+    let far = path(Some(&home), Some(&colo));
+    assert_eq!(far.rtt, Duration::from_millis(60));
+    assert_eq!(format!("{} {}", far.loss, far.bandwidth), "19% 100Mbit");
+    assert_eq!(path(None, None).rtt, Duration::from_millis(1));
+    assert_eq!(path(None, Some(&colo)).rtt, Duration::from_millis(20));
+}
+
+#[test]
+fn domains_hold_what_is_nested_in_them() {
+    let topology = parse(OFFICE).unwrap();
+    assert_eq!(topology.failing_with("ups"), ["esx".into(), "ups".into()].into());
+    assert_eq!(topology.nodes_in("ups").join(" "), "cp1");
+    assert_eq!(topology.nodes_in("home").join(" "), "spare zoë");
+}
+
+#[test]
+fn only_defaults_in_use_are_assumptions() {
+    let assumed = |sizes: &[usize]| Topology::shorthand(sizes).assumptions(&Settings::default());
+    assert_eq!(assumed(&[3]), ["1 ms round trip inside a site", "2 ms fsync"]);
+    assert_eq!(assumed(&[1, 1]), ["20 ms round trip between sites", "2 ms fsync"]);
+}
+
+#[test]
+fn the_schema_knows_every_key() {
+    let schema = Topology::json_schema();
+    let tables = &schema["properties"];
+    for key in Setting::KEYS {
+        assert!(tables["settings"]["properties"][key].is_object(), "{key}");
+    }
+    let file: toml::Table = OFFICE.parse().unwrap();
+    for table in ["nodes", "domains", "links"] {
+        let entries = file[table].as_table().unwrap().values();
+        for key in entries.flat_map(|entry| entry.as_table().unwrap().keys()) {
+            assert!(tables[table]["additionalProperties"]["properties"][key].is_object(), "{key}");
+        }
+    }
+}
