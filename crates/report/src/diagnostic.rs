@@ -15,6 +15,18 @@ pub fn diagnostic(error: &InputError) -> String {
     render(Group::with_title(title).elements(place).elements(help))
 }
 
+/// A step of a scenario that went wrong, and what was seen instead.
+pub(crate) fn failed_step(
+    source: &Source,
+    bytes: &Range<usize>,
+    title: &str,
+    seen: &str,
+) -> String {
+    let seen = Level::NOTE.with_name("seen").message(wrap("", "", seen, WIDTH - 14));
+    let title = Level::ERROR.with_name("failed").primary_title(plain(title));
+    render(title.element(excerpt(source, bytes)).element(seen))
+}
+
 fn render(group: Group<'_>) -> String {
     Renderer::styled().term_width(WIDTH).render(&[group]) + "\n"
 }

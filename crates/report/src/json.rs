@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
+use quorumlab_judge::Spread;
+use serde_json::{Value, json};
 
 /// The text of a document: this object, with the schema's version added.
 pub fn document(mut fields: Value) -> String {
@@ -13,4 +14,9 @@ pub fn document(mut fields: Value) -> String {
 /// Milliseconds, to the microsecond.
 pub fn ms(duration: Duration) -> f64 {
     duration.as_micros() as f64 / 1e3
+}
+
+pub fn spread(spread: Spread) -> Value {
+    let Spread { min, median, p99, max } = spread;
+    json!({ "min": ms(min), "median": ms(median), "p99": ms(p99), "max": ms(max) })
 }

@@ -9,8 +9,14 @@
 //! assert!(quorumlab_report::diagnostic(&error).contains("vpn.scenario:2:1"));
 //! ```
 
+mod conditions;
 mod diagnostic;
 pub mod json;
+mod junit;
+pub mod rehearse;
+pub mod run;
 pub mod text;
+pub mod timeline;
 
+pub use conditions::{Replay, conditions};
 pub use diagnostic::diagnostic;

@@ -1,0 +1,14 @@
+//! What every JUnit report shares. quick-junit escapes text, and strips colour from it.
+
+use quick_junit::{Report, TestCase, TestSuite};
+
+pub fn document(suite_name: &str, cases: impl IntoIterator<Item = TestCase>) -> String {
+    let mut suite = TestSuite::new(suite_name);
+    for mut case in cases {
+        case.set_classname(suite_name);
+        suite.add_test_case(case);
+    }
+    let mut report = Report::new("quorumlab");
+    report.add_test_suite(suite);
+    report.to_string().expect("writing to memory does not fail")
+}

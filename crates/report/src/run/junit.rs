@@ -1,0 +1,36 @@
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus};
+
+use super::{Run, Status, failure, terminal};
+use crate::conditions;
+use crate::text::plain;
+
+/// A test case for each scenario.
+pub fn junit(runs: &[Run]) -> String {
+    crate::junit::document("quorumlab run", runs.iter().map(case))
+}
+
+fn case(run: &Run) -> TestCase {
+    let mut status = match run.status() {
+        Status::Passed => TestCaseStatus::success(),
+        Status::Skipped => TestCaseStatus::skipped(),
+        Status::Failed | Status::Broken => TestCaseStatus::non_success(NonSuccessKind::Failure),
+    };
+    if let Some(why) = &run.skipped {
+        status.set_message(plain(why));
+    }
+    if let Some(outcome) = &run.summary.first_failure {
+        let broken = run.summary.violations.first().map(|(seed, violation)| {
+            format!("the invariant {} broke on seed {seed}", violation.invariant)
+        });
+        let failed = outcome.steps.iter().find_map(|step| {
+            let (what, seen) = failure::complaint(step)?;
+            Some(format!("line {}: {what} on seed {}: {seen}", step.line, outcome.seed))
+        });
+        status.set_message(plain(&broken.or(failed).unwrap_or_default()));
+        status.set_description(failure::explain(run, true));
+    }
+    let mut case = TestCase::new(plain(run.file()), status);
+    let conditions = conditions(&run.plan.topology, &run.plan.settings);
+    case.set_system_out(terminal::verdicts(run, "") + &conditions);
+    case
+}

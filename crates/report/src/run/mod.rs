@@ -1,0 +1,55 @@
+//! The reports of `quorumlab run`.
+
+pub(crate) mod expectations;
+mod failure;
+mod json;
+mod junit;
+mod terminal;
+
+use quorumlab_judge::{Outcome, Summary};
+use quorumlab_model::Plan;
+
+pub use self::json::json;
+pub use self::junit::junit;
+pub use self::terminal::terminal;
+use crate::Replay;
+
+/// One scenario, and what came of it.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub plan: Plan,
+    pub first_seed: u64,
+    /// Why the engine could not run it. The summary is then of no seeds.
+    pub skipped: Option<String>,
+    pub summary: Summary,
+    /// The first failing seed or else the first, with its events, where they are needed.
+    pub recorded: Option<Outcome>,
+    pub replay: Replay,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Passed,
+    Failed,
+    /// An invariant broke.
+    Broken,
+    Skipped,
+}
+
+impl Run {
+    pub fn file(&self) -> &str {
+        &self.plan.scenario.source.name
+    }
+
+    pub fn status(&self) -> Status {
+        if self.skipped.is_some() {
+            Status::Skipped
+        } else if !self.summary.violations.is_empty() {
+            Status::Broken
+        } else if self.summary.passed() {
+            Status::Passed
+        } else {
+            Status::Failed
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! What a rehearsal came to, as plain data.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::ops::Range;
+use std::time::Duration;
+
+use quorumlab_judge::Summary;
+use quorumlab_judge::outcome::Violation;
+use quorumlab_model::Name;
+use quorumlab_model::quorum::Failure;
+use quorumlab_model::scenario::{Located, Step};
+
+use super::expected::Ruling;
+use super::trial::Aftermath;
+
+#[derive(Clone, Debug)]
+pub struct Rehearsal {
+    pub seeds: Range<u64>,
+    /// A row for each action and wait, up to any broken invariant.
+    pub steps: Vec<Row>,
+    pub warnings: Vec<Warning>,
+    pub violations: Vec<Breach>,
+    /// Each on the first seed on which it failed.
+    pub failed_expectations: Vec<FailedExpectation>,
+    /// The runs of the whole runbook, with nothing injected.
+    pub as_written: Summary,
+    /// Writes count as stopped when none commits for this long.
+    pub patience: Duration,
+    /// How many runs it took, and their simulated time.
+    pub trials: u64,
+    pub simulated: Duration,
+}
+
+impl Rehearsal {
+    /// Further failures and warnings are advice, and do not count.
+    pub fn passed(&self) -> bool {
+        !self.steps.is_empty()
+            && self.steps.iter().all(|row| row.surprise.is_none())
+            && self.failed_expectations.is_empty()
+            && self.violations.is_empty()
+    }
+}
+
+/// One step, over all the seeds.
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub line: usize,
+    pub step: Step,
+    /// The gravest on any seed.
+    pub outcome: StepResult,
+    /// The first seed on which it went wrong in a way that the runbook did not expect, and how.
+    pub surprise: Option<(u64, StepResult)>,
+    /// What the cluster answered, if it refused on any seed.
+    pub refusal: Option<String>,
+    /// The membership after it, on the first seed.
+    pub voters: Vec<Name>,
+    pub learners: Vec<Name>,
+    /// Whether, on any seed, writes do not resume unless the operator does more.
+    pub writes_stop: bool,
+    /// The longest time without a write, on each seed on which they resume. Empty for a wait.
+    pub write_gaps: Vec<Duration>,
+    /// The most acknowledged writes that it lost on one seed.
+    pub lost_writes: u64,
+    /// The failures that stop writes if they come right after it, and on how many seeds each does.
+    pub fatal: BTreeMap<Failure, u64>,
+}
+
+impl Row {
+    pub(super) fn new(step: &Located<Step>, first: &Aftermath) -> Self {
+        Self {
+            line: step.line,
+            step: step.value.clone(),
+            outcome: StepResult::Ok,
+            surprise: None,
+            refusal: None,
+            voters: first.voters.clone(),
+            learners: first.learners.clone(),
+            writes_stop: false,
+            write_gaps: Vec::new(),
+            lost_writes: 0,
+            fatal: BTreeMap::new(),
+        }
+    }
+
+    pub(super) fn add_seed(
+        &mut self,
+        seed: u64,
+        ruling: Ruling,
+        refusal: Option<&String>,
+        aftermath: &Aftermath,
+        fatal: &[Failure],
+    ) {
+        self.outcome = self.outcome.max(ruling.outcome);
+        self.surprise = self.surprise.or((!ruling.expected).then_some((seed, ruling.outcome)));
+        self.refusal = self.refusal.take().or(refusal.cloned());
+        self.writes_stop |= aftermath.writes_stop;
+        self.write_gaps.extend(aftermath.write_gap);
+        self.lost_writes = self.lost_writes.max(ruling.lost_writes);
+        for failure in fatal {
+            *self.fatal.entry(failure.clone()).or_default() += 1;
+        }
+    }
+}
+
+/// Ordered by gravity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StepResult {
+    Ok,
+    Refused,
+    Outage,
+    DataLoss,
+}
+
+impl fmt::Display for StepResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Ok => "ok",
+            Self::Refused => "refused",
+            Self::Outage => "outage",
+            Self::DataLoss => "data-loss",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    pub line: usize,
+    pub hazard: Hazard,
+}
+
+/// With `if_broken`, the harm comes only if the new member then fails to start.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Hazard {
+    /// The step is refused, but before a death is noticed it is accepted and stops writes.
+    BlindWindow { if_broken: bool },
+    /// The step is refused, but without the strict check it stops writes.
+    StrictCheckOnly { if_broken: bool },
+    /// The step is fine, but is accepted and stops writes if one of these has just died.
+    UnnoticedDeath { members: BTreeSet<Name> },
+    /// After the step, two clusters acknowledge writes at once.
+    SplitBrain,
+}
+
+impl Hazard {
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::BlindWindow { .. } | Self::UnnoticedDeath { .. } => "blind-window",
+            Self::StrictCheckOnly { .. } => "strict-check-only",
+            Self::SplitBrain => "split-brain",
+        }
+    }
+
+    /// Takes in what another seed found, and says whether it was the same hazard.
+    pub(super) fn absorb(&mut self, other: &Self) -> bool {
+        if let (Self::UnnoticedDeath { members }, Self::UnnoticedDeath { members: more }) =
+            (&mut *self, other)
+        {
+            members.extend(more.iter().cloned());
+            return true;
+        }
+        self == other
+    }
+}
+
+/// An invariant that broke, and in which run.
+#[derive(Clone, Debug)]
+pub struct Breach {
+    pub seed: u64,
+    pub trial: String,
+    pub violation: Violation,
+}
+
+#[derive(Clone, Debug)]
+pub struct FailedExpectation {
+    /// Its place among the scenario's steps.
+    pub index: usize,
+    pub seed: u64,
+    pub seen: String,
+}

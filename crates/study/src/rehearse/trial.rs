@@ -1,0 +1,192 @@
+//! A trial is the runbook up to one step, a variation, and a test of whether writes go on.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use quorumlab_judge::outcome::{Measure, RunError, RunOptions, StepOutcome, Verdict};
+use quorumlab_judge::{Lab, run};
+use quorumlab_model::quorum::Failure;
+use quorumlab_model::scenario::{
+    Action, Comparison, Counter, Expectation, Located, Step, Target, Traffic,
+};
+use quorumlab_model::units::Span;
+use quorumlab_model::{Name, Plan, Scenario, Settings};
+
+use super::Breach;
+
+/// Sparser background writes say too little about a gap between them.
+const DENSE_LOAD: Duration = Duration::from_millis(500);
+
+/// How long writes must fail to count as stopped: several elections, even over slow links.
+pub fn patience(plan: &Plan) -> Duration {
+    let links = plan.topology.effective_links().into_values();
+    let slowest = links.map(|link| link.rtt.unwrap_or(plan.settings.rtt)).max();
+    (10 * plan.settings.election).max(40 * slowest.unwrap_or_default())
+}
+
+/// How a step leaves the cluster, if the operator does nothing more.
+pub struct Aftermath {
+    pub writes_stop: bool,
+    /// The longest time without a write, for an action after which they go on.
+    pub write_gap: Option<Duration>,
+    pub voters: Vec<Name>,
+    pub learners: Vec<Name>,
+    /// Since the runbook began.
+    pub lost_writes: u64,
+    pub split_brain: bool,
+}
+
+/// A variation's last step was accepted or not, and then writes stopped or not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Ending {
+    pub accepted: bool,
+    pub writes_stop: bool,
+}
+
+#[derive(Default)]
+pub struct Log {
+    pub runs: u64,
+    pub simulated: Duration,
+    pub breaches: Vec<Breach>,
+}
+
+/// The trials of one step on one seed. They share a seed with the runbook as written, so each
+/// meets the very same cluster at that step.
+pub struct Trials<'a> {
+    lab: &'a dyn Lab,
+    pub plan: &'a Plan,
+    seed: u64,
+    /// The step's place in the scenario.
+    pub index: usize,
+    log: Mutex<Log>,
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(lab: &'a dyn Lab, plan: &'a Plan, seed: u64, index: usize) -> Self {
+        Self { lab, plan, seed, index, log: Mutex::default() }
+    }
+
+    pub fn into_log(self) -> Log {
+        let mut log = self.log.into_inner().expect("nothing panics while holding it");
+        log.breaches.sort_by(|a, b| a.trial.cmp(&b.trial));
+        log
+    }
+
+    pub fn step(&self) -> &'a Step {
+        &self.plan.scenario.steps[self.index].value
+    }
+
+    /// The runbook before the step, and then `more`.
+    pub fn script(&self, more: impl IntoIterator<Item = Step>) -> Vec<Step> {
+        let earlier = self.plan.scenario.steps[..self.index].iter();
+        earlier.map(|step| step.value.clone()).chain(more).collect()
+    }
+
+    pub fn aftermath(&self) -> Result<Option<Aftermath>, RunError> {
+        let settings = &self.plan.settings;
+        let loaded = settings.writes.interval().is_some_and(|interval| interval <= DENSE_LOAD);
+        // A gap can open late, as when a removed leader exits, so let the load run on a while.
+        let linger =
+            Step::Wait(Span::Fixed(if loaded { settings.election } else { Duration::ZERO }));
+        let count = |counter| {
+            Step::Expect(Expectation::Count { counter, comparison: Comparison::AtLeast, limit: 0 })
+        };
+        let counts = [count(Counter::LostWrites), count(Counter::WritableClusters)];
+        let script =
+            self.script([self.step().clone(), linger, self.probe()].into_iter().chain(counts));
+        let steps = self.run("with nothing more done", script, settings)?;
+        let Some([step, _, probe, lost, clusters]) = steps.get(self.index..) else {
+            return Ok(None);
+        };
+
+        let counted = |step: &StepOutcome| match step.measured {
+            Some(Measure::Count(count)) => count,
+            _ => 0,
+        };
+        let is_action = matches!(self.step(), Step::Act(_) | Step::Try(_));
+        let gap = |waited| if loaded { step.write_outage } else { waited };
+        Ok(Some(Aftermath {
+            writes_stop: first_write(probe).is_none(),
+            write_gap: first_write(probe).filter(|_| is_action).map(gap),
+            voters: probe.voters.clone(),
+            learners: probe.learners.clone(),
+            lost_writes: counted(lost),
+            split_brain: counted(clusters) > 1,
+        }))
+    }
+
+    /// Whether this failure, right after the step, stops writes.
+    pub fn stops_writes(&self, failure: &Failure) -> Result<bool, RunError> {
+        let fault = Step::Act(match failure.clone() {
+            Failure::Member(name) | Failure::Site(name) => Action::PowerOff(name.into()),
+            Failure::Link(name) | Failure::Domain(name) => Action::Fail(name),
+        });
+        let what = format!("followed by `{fault}`");
+        let ending =
+            self.ending(&what, self.script([self.step().clone(), fault]), &self.plan.settings)?;
+        Ok(ending.is_some_and(|ending| ending.writes_stop))
+    }
+
+    /// `None` if an invariant broke first.
+    pub fn ending(
+        &self,
+        what: &str,
+        mut script: Vec<Step>,
+        settings: &Settings,
+    ) -> Result<Option<Ending>, RunError> {
+        let last = script.len() - 1;
+        script.push(self.probe());
+        let steps = self.run(what, script, settings)?;
+        let Some([step, probe]) = steps.get(last..) else { return Ok(None) };
+        let accepted = step.verdict == Verdict::Ok;
+        Ok(Some(Ending { accepted, writes_stop: first_write(probe).is_none() }))
+    }
+
+    /// Tries writes through every member. It ends at the first commit, which keeps trials short.
+    fn probe(&self) -> Step {
+        let during = Span::Fixed(patience(self.plan));
+        Step::Expect(Expectation::FailFor {
+            traffic: Traffic::Writes,
+            via: Target::All.into(),
+            during,
+        })
+    }
+
+    fn run(
+        &self,
+        what: &str,
+        script: Vec<Step>,
+        settings: &Settings,
+    ) -> Result<Vec<StepOutcome>, RunError> {
+        let runbook = &self.plan.scenario;
+        let Located { line, bytes, .. } = &runbook.steps[self.index];
+        let located =
+            script.into_iter().map(|value| Located { value, line: *line, bytes: bytes.clone() });
+        let plan = Plan {
+            scenario: Scenario { steps: located.collect(), ..runbook.clone() },
+            topology: self.plan.topology.clone(),
+            settings: settings.clone(),
+        };
+        let options = RunOptions { keep_going: true, ..RunOptions::default() };
+        let outcome = run(self.lab, &plan, self.seed, options)?;
+
+        let mut log = self.log.lock().expect("nothing panics while holding it");
+        log.runs += 1;
+        log.simulated += outcome.simulated;
+        for violation in outcome.violations {
+            log.breaches.push(Breach {
+                seed: self.seed,
+                trial: format!("line {line} {what}"),
+                violation,
+            });
+        }
+        Ok(outcome.steps)
+    }
+}
+
+/// How long the probe waited for a commit, if one came.
+fn first_write(probe: &StepOutcome) -> Option<Duration> {
+    // With no member to send to, the probe also fails, but at once.
+    let waited = probe.ended.saturating_sub(probe.started);
+    (probe.verdict != Verdict::Ok && !waited.is_zero()).then_some(waited)
+}

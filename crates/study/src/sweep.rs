@@ -1,0 +1,71 @@
+//! Many seeds of one scenario, and a recording of the one worth showing.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use quorumlab_judge::outcome::{RunError, RunOptions};
+use quorumlab_judge::{Lab, Outcome, Summary, run, run_seeds};
+use quorumlab_model::Plan;
+
+/// A recording of this many events takes about 100 MB.
+const EVENTS_HELD: f64 = 1e6;
+
+/// When to keep the events of the first failing seed, or else of the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recording {
+    Never,
+    /// Of a failure that fits in memory; with `lone_pass`, also of a single seed that passed.
+    IfShort {
+        lone_pass: bool,
+    },
+    Always,
+    /// For a lab whose runs cannot be repeated: each is recorded as it goes, one at a time.
+    Live,
+}
+
+/// Seeds run unrecorded, and the one to show runs again.
+pub fn sweep(
+    lab: &dyn Lab,
+    plan: &Plan,
+    seeds: Range<u64>,
+    recording: Recording,
+    on_seed_done: &(dyn Fn() + Sync),
+) -> Result<(Summary, Option<Outcome>), RunError> {
+    let record = |seed| run(lab, plan, seed, RunOptions { record: true, ..RunOptions::default() });
+    if recording == Recording::Live || seeds.is_empty() {
+        let (mut summary, mut first) = (Summary::new(plan), None);
+        for seed in seeds {
+            let outcome = record(seed)?;
+            first.get_or_insert_with(|| outcome.clone());
+            summary.add(outcome);
+            on_seed_done();
+        }
+        let shown = summary.first_failure.clone().or(first);
+        return Ok((summary, shown));
+    }
+
+    let first_seed = plan.settings.seed.unwrap_or(seeds.start);
+    let summary = run_seeds(lab, plan, seeds, RunOptions::default(), on_seed_done)?;
+    let failure = summary.first_failure.as_ref();
+    let wanted = match recording {
+        Recording::Never => false,
+        Recording::IfShort { lone_pass } => {
+            (failure.is_some() || lone_pass && summary.seeds == 1)
+                && fits(plan, failure.map_or(summary.simulated, |outcome| outcome.simulated))
+        }
+        Recording::Always | Recording::Live => true,
+    };
+    let seed = failure.map_or(first_seed, |outcome| outcome.seed);
+    let recorded = wanted.then(|| record(seed)).transpose()?;
+    Ok((summary, recorded))
+}
+
+/// A rough count: each member has about three events for a heartbeat, and eight for a request.
+fn fits(plan: &Plan, simulated: Duration) -> bool {
+    let times =
+        |interval: Option<Duration>| interval.map_or(0.0, |it| simulated.div_duration_f64(it));
+    let settings = &plan.settings;
+    let requests = times(settings.writes.interval()) + times(settings.shared_requests.interval());
+    let each = 3.0 * times(Some(settings.heartbeat)) + 8.0 * requests;
+    each * plan.topology.members().len() as f64 <= EVENTS_HELD
+}
