@@ -74,6 +74,17 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         }
     }
 
+    /// Waits until the member answers a new heartbeat, or this one no longer leads.
+    pub(super) async fn hear_from(&self, member: MemberId) -> Option<()> {
+        let asked_at = C::now();
+        self.raft().trigger().heartbeat().await.ok()?;
+        self.until(|metrics| {
+            let answered = metrics.heartbeat.as_ref().and_then(|times| *times.get(&member)?);
+            !metrics.state.is_leader() || answered.is_some_and(|at| *at >= asked_at)
+        })
+        .await
+    }
+
     async fn hand_over_to(&self, machine: Address) -> Decision {
         let heir = self.view.borrow().member_at(machine);
         match heir.filter(|heir| self.view.borrow().voters.contains(heir)) {
@@ -87,14 +98,9 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     async fn hand_over(&self, heir: MemberId) -> Option<()> {
         // etcd keeps leading if the heir is away, but openraft's transfer cannot be undone. So the
         // heir must first answer a heartbeat and hold the log.
-        let (asked_at, last) = (C::now(), self.metrics(|metrics| metrics.last_log_index));
-        self.raft().trigger().heartbeat().await.ok()?;
-        self.until(|metrics| {
-            let answered = metrics.heartbeat.as_ref().and_then(|times| *times.get(&heir)?);
-            !metrics.state.is_leader()
-                || (answered.is_some_and(|at| *at >= asked_at) && matched(metrics, heir) >= last)
-        })
-        .await?;
+        let last = self.metrics(|metrics| metrics.last_log_index);
+        self.hear_from(heir).await?;
+        self.until(|metrics| !metrics.state.is_leader() || matched(metrics, heir) >= last).await?;
         if self.view.borrow().leads() {
             self.pace.borrow_mut().began_handing_over();
             self.raft().trigger().transfer_leader(heir).await.ok()?;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use openraft::entry::RaftPayload;
+use openraft::type_config::TypeConfigExt;
 use openraft::{LogIdOptionExt, Membership, RaftMetrics};
 
 use super::leading::matched;
@@ -65,7 +66,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     pub(super) async fn reconfigure(&self, change: Reconfiguration) -> Result<(), Decision> {
         let _one_at_a_time = self.reconfiguring.lock().await;
         if let (Reconfiguration::Promote(machine), true) = (change, self.rules.as_etcd) {
-            self.check_in_sync(machine)?;
+            self.check_in_sync(machine).await?;
         }
         let barrier = self.commit(async |raft: RaftOf<A>| raft.write_blank().await).await?.log_id;
 
@@ -102,19 +103,28 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         unless(accepted, committed).await.transpose().map(drop)
     }
 
-    fn check_in_sync(&self, machine: Address) -> Result<(), Decision> {
-        let view = self.view.borrow();
-        if !view.leads() {
+    /// A script can ask in the very instant that the learner catches up, which no operator can.
+    /// So acknowledgements that are still on their way get a heartbeat's round trip to arrive.
+    async fn check_in_sync(&self, machine: Address) -> Result<(), Decision> {
+        if !self.view.borrow().leads() {
             return Err(Decision::NotLeader);
         }
-        let Some(learner) = view.member_at(machine).filter(|id| view.learners.contains(id)) else {
+        let member = self.view.borrow().member_at(machine);
+        let Some(learner) = member.filter(|id| self.view.borrow().learners.contains(id)) else {
             return Ok(());
         };
-        let (learner, leader) = self.metrics(|m| (matched(m, learner), matched(m, self.id())));
-        if learner.is_none() || learner.map(|index| index * 10) < leader.map(|index| index * 9) {
-            return Err(refused(NOT_IN_SYNC));
+        let mut before = None;
+        loop {
+            let (held, leader) = self.metrics(|m| (matched(m, learner), matched(m, self.id())));
+            if held.is_some() && held.map(|index| index * 10) >= leader.map(|index| index * 9) {
+                return Ok(());
+            }
+            let advancing = before.replace(held) != Some(held);
+            if !advancing || self.opinion_of(learner).connected_for.is_none() {
+                return Err(refused(NOT_IN_SYNC));
+            }
+            unless(C::sleep(self.rules.election), self.hear_from(learner)).await;
         }
-        Ok(())
     }
 
     fn seats_after(&self, change: Reconfiguration) -> Result<Seats, &'static str> {
