@@ -121,12 +121,7 @@ impl Session<'_> {
 
     fn no_leader(&mut self, among: &Who, during: Span) -> Result<Ruling, Setback> {
         let members = self.some_members(among)?;
-        // A frozen leader that has been replaced is in no state to claim anything.
-        let leader = |Self { view, .. }: &Self| {
-            let claims =
-                |name| view.leads(name) || view.claim(name).is_some() && view.is_awake(name);
-            members.iter().find(|&name| claims(name))
-        };
+        let leader = |session: &Self| members.iter().find(|name| session.view.acts_as_leader(name));
         let start = self.now;
         self.pass_until(start + self.span(during), |session| leader(session).is_some())?;
         Ok(leader(self).map_or(Ruling::of(Verdict::Ok), |name| {

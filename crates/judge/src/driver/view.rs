@@ -156,6 +156,12 @@ impl View {
         })
     }
 
+    /// It leads, or has yet to learn that it was replaced. A frozen one that was replaced is in no
+    /// state to claim anything.
+    pub fn acts_as_leader(&self, node: &Name) -> bool {
+        self.leads(node) || (self.claim(node).is_some() && self.is_awake(node))
+    }
+
     /// The claimant with the highest term. Terms compare only within a cluster, so between
     /// clusters the newer wins.
     pub fn leader(&self) -> Option<&Name> {

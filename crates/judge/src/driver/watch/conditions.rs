@@ -40,7 +40,9 @@ impl Session<'_> {
         let mut note = |feat, name: &Name| {
             round.firsts.entry((feat, name.clone())).or_insert(self.now);
         };
-        view.claimants().filter(|name| view.leads(name)).for_each(|name| note(Feat::Led, name));
+        view.claimants()
+            .filter(|name| view.acts_as_leader(name))
+            .for_each(|name| note(Feat::Led, name));
         for name in &round.claimants_at_start {
             if view.is_up(name) && view.claim(name).is_none() {
                 note(Feat::SteppedDown, name);
