@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::value_parser;
-use quorumlab_model::InputError;
+use quorumlab_model::{InputError, Setting};
 
 const MAX_SEEDS: u64 = 10_000_000;
 const MAX_JOBS: i64 = 256;
@@ -85,6 +85,10 @@ pub struct Overrides {
 }
 
 impl Overrides {
+    pub fn settings(&self) -> Result<Vec<Setting>, InputError> {
+        self.set.iter().map(|text| text.parse()).collect()
+    }
+
     /// The same flags again, for a command that replays a run.
     pub fn words(&self) -> impl Iterator<Item = String> {
         self.set.iter().flat_map(|text| ["--set".into(), text.clone()])

@@ -7,6 +7,10 @@ mod import;
 mod logging;
 mod output;
 mod progress;
+mod rehearse;
+mod run;
+mod scenarios;
+mod schema;
 
 use std::process::ExitCode;
 
@@ -37,6 +41,9 @@ Exit codes:
 #[derive(Subcommand)]
 enum Command {
     Import(import::Args),
+    Run(run::Args),
+    Rehearse(rehearse::Args),
+    Schema(schema::Args),
     Completions(completions::Args),
 }
 
@@ -44,6 +51,9 @@ impl Command {
     fn execute(self) -> Result<Exit, Error> {
         match self {
             Self::Import(args) => import::execute(args),
+            Self::Run(args) => run::execute(args),
+            Self::Rehearse(args) => rehearse::execute(args),
+            Self::Schema(args) => schema::execute(args),
             Self::Completions(args) => completions::execute(args),
         }
     }

@@ -8,6 +8,8 @@ use quorumlab_model::InputError;
 use same_file::Handle;
 use tempfile::NamedTempFile;
 
+const REPORTS: [&str; 5] = ["html", "jsonl", "md", "scenario", "xml"];
+
 /// Writes to standard output, in colour only where that is welcome.
 pub fn print(text: &str) -> Result<(), InputError> {
     let mut out = anstream::stdout().lock();
@@ -49,7 +51,7 @@ impl Outputs {
                 let message = format!("cannot write {}: {why}", path.display());
                 Err(InputError::new(message).with_help("choose another name"))
             };
-            if self.inputs.contains(file) || is(file, Handle::stdin()) {
+            if self.reads(file) || is(file, Handle::stdin()) {
                 return refuse("it is one of the inputs");
             }
             if self.reserved.contains(file) {
@@ -58,6 +60,13 @@ impl Outputs {
             self.reserved.push(file.clone());
         }
         Ok(OutputFile { path: path.into(), target })
+    }
+
+    /// Of an input folder, every file is taken to be read but for an earlier report.
+    fn reads(&self, file: &Path) -> bool {
+        let is_report = file.extension().is_some_and(|it| REPORTS.iter().any(|known| it == *known));
+        let holds = |input: &PathBuf| file.starts_with(input) && file.exists() && !is_report;
+        self.inputs.iter().any(|input| input == file || holds(input))
     }
 
     /// For a flag that may be absent.

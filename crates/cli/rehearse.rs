@@ -1,0 +1,56 @@
+use std::path::PathBuf;
+
+use quorumlab_report::{Replay, rehearse as report};
+use quorumlab_sim::Simulator;
+use quorumlab_study::rehearse::{rehearse, rehearsed_steps};
+
+use crate::exit::{Error, Exit};
+use crate::flags::{Jobs, Json, Junit, Overrides, Seeds};
+use crate::output::{self, Outputs};
+use crate::{progress, scenarios};
+
+const SEEDS: u64 = 3;
+
+/// Run a runbook, then again with one more failure at each step
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  quorumlab rehearse replace-a3.scenario
+  quorumlab rehearse replace-a3.scenario --set preset=kubespray --set detect-dead=2m")]
+#[command(mut_arg("seeds", |arg| arg.help(format!("How many seeds to run [default: {SEEDS}]"))))]
+pub struct Args {
+    /// A scenario file; it needs no `expect` line
+    file: PathBuf,
+    #[command(flatten)]
+    seeds: Seeds,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    json: Json,
+    #[command(flatten)]
+    junit: Junit,
+}
+
+pub fn execute(args: Args) -> Result<Exit, Error> {
+    let plan = quorumlab_import::load_plan(&args.file, &args.overrides.settings()?)?;
+    let seeds = args.seeds.range(SEEDS, plan.settings.seed)?;
+    let junit = Outputs::sparing(scenarios::files_of(&plan)).optional(&args.junit.junit)?;
+    args.jobs.apply()?;
+
+    let steps = rehearsed_steps(&plan)?.len() as u64;
+    let bar = progress::bar(steps * (seeds.end - seeds.start), "steps");
+    let rehearsal = rehearse(&Simulator::default(), &plan, seeds, &|| bar.inc(1))?;
+    drop(bar);
+
+    output::print(&if args.json.json {
+        report::json(&plan, &rehearsal)
+    } else {
+        let replay = Replay::new("rehearse", &plan.scenario.source.name, args.overrides.words());
+        report::terminal(&plan, &rehearsal, &replay)
+    })?;
+    if let Some(file) = junit {
+        file.write(report::junit(&plan, &rehearsal))?;
+    }
+    Ok(Exit::of(rehearsal.passed(), !rehearsal.violations.is_empty()))
+}

@@ -1,0 +1,76 @@
+//! Finds and loads the scenario files that a command is given.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use quorumlab_model::scenario::Cluster;
+use quorumlab_model::{InputError, Plan, Setting};
+use walkdir::WalkDir;
+
+use crate::exit::Error;
+
+const ERRORS_SHOWN: usize = 10;
+
+/// Loads every file, so that all bad input is known before anything runs.
+pub fn load(paths: &[PathBuf], flags: &[Setting]) -> Result<Vec<Plan>, Error> {
+    let (mut plans, mut errors) = (Vec::new(), Vec::new());
+    let mut seen = BTreeSet::new();
+    for path in paths {
+        for file in files_below(path)? {
+            if !seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
+                continue;
+            }
+            match quorumlab_import::load_plan(&file, flags).and_then(with_expectation) {
+                Ok(plan) => plans.push(plan),
+                // A bad flag or a shared topology is at fault only once.
+                Err(error) if errors.len() == ERRORS_SHOWN || errors.contains(&error) => {}
+                Err(error) => errors.push(error),
+            }
+        }
+    }
+    if errors.is_empty() { Ok(plans) } else { Err(errors.into()) }
+}
+
+/// The scenario's own file and its cluster's.
+pub fn files_of(plan: &Plan) -> Vec<PathBuf> {
+    let own = Path::new(&*plan.scenario.source.name);
+    let mut files = vec![own.to_owned()];
+    if let Cluster::Files(names) = &plan.scenario.cluster.value {
+        files.extend(names.iter().map(|name| own.with_file_name("").join(name)));
+    }
+    files
+}
+
+fn files_below(path: &Path) -> Result<Vec<PathBuf>, InputError> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let mut files = Vec::new();
+    // Hidden names are editors' lock files and tools' folders.
+    let walk = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(|entry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    });
+    for entry in walk {
+        let file = entry.map_err(|error| InputError::new(error.to_string()))?.into_path();
+        if file.extension().is_some_and(|it| it.eq_ignore_ascii_case("scenario")) && !file.is_dir()
+        {
+            files.push(file);
+        }
+    }
+    if files.is_empty() {
+        return Err(InputError::new(format!("there is no scenario below {}", path.display()))
+            .with_help("a scenario's name ends in `.scenario`"));
+    }
+    Ok(files)
+}
+
+fn with_expectation(plan: Plan) -> Result<Plan, InputError> {
+    let scenario = &plan.scenario;
+    if scenario.has_expectation() {
+        return Ok(plan);
+    }
+    let last = scenario.steps.last().map_or(&scenario.cluster.bytes, |step| &step.bytes);
+    Err(InputError::new("the scenario has no expectation, so it could not fail")
+        .at(&scenario.source, last.clone())
+        .with_help("end with one, such as `expect converged within 10s`, or `rehearse` the file"))
+}

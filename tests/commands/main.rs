@@ -1,0 +1,9 @@
+//! Runs the real binary as a user would, in a folder of its own.
+
+mod bad_input;
+mod determinism;
+mod outputs;
+mod rehearse;
+mod run;
+mod support;
+mod usage;

@@ -1,0 +1,154 @@
+use serde_json::{Value, json};
+
+use crate::support::{Folder, Ran};
+
+fn rehearse(runbook: &str, flags: &str) -> Ran {
+    Folder::new().with("x.scenario", runbook).run(&format!("rehearse x.scenario {flags}"))
+}
+
+/// One key of each entry of a list.
+fn column(report: &Value, list: &str, key: &str) -> Value {
+    report[list].as_array().unwrap().iter().map(|entry| entry[key].clone()).collect()
+}
+
+const REPLACE_DEAD: &str = "\
+cluster 1+1+1
+power-off c1
+wait 8s
+remove c1
+add member c2 in c
+";
+
+#[test]
+fn replacing_a_dead_member_is_ok_and_shows_when_there_is_no_margin() {
+    let report = rehearse(REPLACE_DEAD, "--json").exits(0).json();
+    assert_eq!((&report["seeds"], &report["warnings"]), (&json!(3), &json!([])));
+    assert_eq!(column(&report, "steps", "line"), json!([2, 3, 4, 5]));
+    assert_eq!(column(&report, "steps", "outcome"), json!(["ok", "ok", "ok", "ok"]));
+    let bare = json!(["a1", "b1", "a", "b", "a-b"]);
+    assert_eq!(column(&report, "steps", "fatal"), json!([bare, bare, bare, []]));
+    assert_eq!(report["steps"][2]["voters"], json!(["a1", "b1"]));
+    assert_eq!(report["steps"][3]["voters"], json!(["a1", "b1", "c2"]));
+}
+
+#[test]
+fn the_table_fits_a_terminal_and_says_what_it_rests_on() {
+    rehearse(REPLACE_DEAD, "--seeds 1").exits(0).fits_a_terminal().prints(&[
+        "PASS x.scenario",
+        "4 remove c1 ok 2 2",
+        "a1, b1, site a",
+        "5 add member c2 in c ok 3 2",
+        "none",
+        "behaviour etcd",
+        "20 ms",
+    ]);
+}
+
+#[test]
+fn a_handover_leaves_a_shorter_gap_than_a_power_cut() {
+    let gap = |verb| {
+        let report = rehearse(&format!("cluster 3\n{verb} leader\n"), "--json --seeds 1").json();
+        report["steps"][0]["outage_ms"]["max"].as_f64().unwrap()
+    };
+    assert!(gap("stop") < 500.0 && gap("power-off") > 800.0);
+}
+
+#[test]
+fn it_goes_on_past_a_refusal_and_warns_that_only_the_strict_check_refused() {
+    let runbook = "cluster 3\npower-off a3\nwait 8s\nadd voter a4 in a broken\nremove a3\n";
+    let report = rehearse(runbook, "--json --seeds 1").exits(1).json();
+    assert_eq!(column(&report, "steps", "outcome"), json!(["ok", "ok", "refused", "ok"]));
+    assert!(report["steps"][2]["error"].as_str().unwrap().contains("unhealthy cluster"));
+    assert_eq!(column(&report, "warnings", "line"), json!([4]));
+    assert_eq!(column(&report, "warnings", "code"), json!(["blind-window"]));
+
+    let foreseen = runbook.replace("broken\n", "\nexpect refused\n");
+    let ran = rehearse(&foreseen, "--seeds 1").exits(0).fits_a_terminal();
+    ran.prints(&["1 warning", "blind window", "if the new member fails to start"]);
+
+    let report = rehearse(runbook, "--json --seeds 1 --set strict-reconfig=off").exits(1).json();
+    assert_eq!(column(&report, "steps", "outcome"), json!(["ok", "ok", "outage", "refused"]));
+    assert_eq!(report["warnings"], json!([]));
+}
+
+#[test]
+fn a_refusal_that_needs_no_death_to_be_noticed_has_no_blind_window() {
+    let runbook = "cluster 3\nadd voter a4 in a broken\nwait 6s\nremove a3\nremove a2\n";
+    let runbook = runbook.replace("cluster 3", "cluster 3\nelect a1");
+    let report = rehearse(&runbook, "--json --seeds 1").exits(1).json();
+    assert_eq!(report["steps"][4]["outcome"], "refused");
+    let last = report["warnings"].as_array().unwrap().last().unwrap();
+    assert_eq!((&last["line"], &last["code"]), (&json!(6), &json!("strict-check-only")));
+}
+
+#[test]
+fn removing_a_live_member_is_tried_just_after_another_has_died() {
+    let ran = rehearse("cluster 3\nelect a1\nremove a3\n", "--seeds 1").exits(0);
+    ran.prints(&["warning: line 3: if", "a2 dies just before", "blind window"]);
+    let report = rehearse("cluster 5\nremove follower\n", "--json --seeds 1").exits(0).json();
+    assert_eq!(report["warnings"], json!([]));
+}
+
+#[test]
+fn an_outage_and_a_loss_fail_unless_the_runbook_expects_them() {
+    let runbook = |outage: &str, loss: &str| {
+        format!(
+            "cluster 2+1\nelect a1\ncut a b\nput k v via a1\npower-off a\nwait 1s\n{outage}\n\
+             force-new-cluster b1\nexpect writes commit via b within 10s\n{loss}\n"
+        )
+    };
+    let (outage, loss) = ("expect writes fail via b for 1s", "expect lost-writes > 0");
+    for (outage, loss, passed) in
+        [("", "", [false, false]), (outage, "", [true, false]), (outage, loss, [true, true])]
+    {
+        let ran = rehearse(&runbook(outage, loss), "--json --seeds 1");
+        let report = ran.exits(i32::from(!passed[1])).json();
+        let outcomes = json!(["ok", "ok", "ok", "outage", "outage", "data-loss"]);
+        assert_eq!(column(&report, "steps", "outcome"), outcomes);
+        assert_eq!([3, 5].map(|row| report["steps"][row]["passed"] == true), passed);
+        assert!(report["steps"][5]["lost_writes"].as_u64() >= Some(1));
+    }
+}
+
+#[test]
+fn a_cluster_with_no_power_is_an_outage_even_without_background_writes() {
+    let runbook = "cluster 1\nset writes 0/s\npower-off all\npower-on all\n";
+    let report = rehearse(runbook, "--json --seeds 1").exits(1).json();
+    assert_eq!(column(&report, "steps", "outcome"), json!(["outage", "ok"]));
+}
+
+#[test]
+fn forcing_a_new_cluster_beside_a_live_one_is_a_split_brain() {
+    let runbook = "cluster 2+1\nelect a1\ncut a b\nforce-new-cluster b1\n";
+    rehearse(runbook, "--seeds 1").exits(1).prints(&["DATA-LOSS", "line 4: split brain"]);
+}
+
+#[test]
+fn a_false_expectation_fails_a_rehearsal_and_its_junit_report() {
+    let folder = Folder::new().with("x.scenario", "cluster 3\nremove a3\nexpect voters a1,a3\n");
+    let ran = folder.run("rehearse x.scenario --seeds 1 --junit out.xml");
+    ran.exits(1).prints(&["FAIL", "x.scenario:3", "^^^"]);
+    assert!(folder.read("out.xml").contains(r#"failures="1""#));
+}
+
+#[test]
+fn a_broken_invariant_in_any_trial_exits_3() {
+    let runbook = "cluster 3\nset defect early-flush\nset fsync 50ms\nput k v via leader\n\
+                   power-off all\npower-on all\n";
+    rehearse(runbook, "").exits(3).prints(&["BROKEN", "the invariant", "quorumlab rehearse"]);
+}
+
+#[test]
+fn the_result_does_not_depend_on_jobs() {
+    let with =
+        |jobs| rehearse("cluster 2+1\nstop leader\n", &format!("--json --jobs {jobs}")).stdout;
+    assert_eq!(with(1), with(3));
+}
+
+#[test]
+fn a_runbook_with_no_step_too_many_or_a_senseless_one_is_refused() {
+    rehearse("cluster 3\n", "").refuses(&["no step"]);
+    rehearse(&format!("cluster 3\n{}", "heal\n".repeat(201)), "")
+        .refuses(&["200", "x.scenario:202"]);
+    rehearse("cluster 3\npromote a1\n", "").refuses(&["x.scenario:2"]);
+}

@@ -1,0 +1,41 @@
+use crate::support::Folder;
+
+#[test]
+fn every_command_has_help_with_an_example() {
+    let folder = Folder::new();
+    let overview = folder.run("--help").exits(0).fits_a_terminal().stdout;
+    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands: Vec<_> = listed
+        .take_while(|line| !line.is_empty())
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+        .filter(|name| !["", "help"].contains(name))
+        .collect();
+    assert!(commands.contains(&"run"), "{overview}");
+    for command in commands {
+        let example = format!("quorumlab {command}");
+        folder
+            .run(&format!("{command} -h"))
+            .exits(0)
+            .fits_a_terminal()
+            .prints(&["Example", &example]);
+    }
+}
+
+#[test]
+fn completions_know_the_flags() {
+    for shell in ["bash", "zsh", "fish"] {
+        Folder::new().run(&format!("completions {shell}")).exits(0).prints(&["junit"]);
+    }
+}
+
+#[test]
+fn the_schema_describes_a_topology() {
+    let printed = Folder::new().run("schema").exits(0).stdout;
+    let schema: serde_json::Value = serde_json::from_str(&printed).unwrap();
+    assert!(schema["properties"]["nodes"].is_object(), "{printed}");
+}
+
+#[test]
+fn a_misspelt_command_gets_the_nearest() {
+    Folder::new().run("rnu x").refuses(&["rnu", "run"]);
+}
