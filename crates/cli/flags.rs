@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::value_parser;
 use quorumlab_model::{InputError, Setting};
 
-const MAX_SEEDS: u64 = 10_000_000;
+pub const MAX_SEEDS: u64 = 10_000_000;
 const MAX_JOBS: i64 = 256;
 
 #[derive(clap::Args)]

@@ -1,6 +1,9 @@
 //! The `quorumlab` command: arguments and wiring, with a file for each subcommand.
 
+mod batch;
+mod compare;
 mod completions;
+mod etcd;
 mod exit;
 mod flags;
 mod import;
@@ -43,8 +46,11 @@ enum Command {
     Import(import::Args),
     Run(run::Args),
     Rehearse(rehearse::Args),
+    Compare(compare::Args),
     Schema(schema::Args),
     Completions(completions::Args),
+    #[command(name = quorumlab_etcd::SANDBOX_ARGUMENT, hide = true)]
+    EtcdSandbox,
 }
 
 impl Command {
@@ -53,8 +59,10 @@ impl Command {
             Self::Import(args) => import::execute(args),
             Self::Run(args) => run::execute(args),
             Self::Rehearse(args) => rehearse::execute(args),
+            Self::Compare(args) => compare::execute(args),
             Self::Schema(args) => schema::execute(args),
             Self::Completions(args) => completions::execute(args),
+            Self::EtcdSandbox => Ok(etcd::serve_sandbox()),
         }
     }
 }

@@ -1,17 +1,15 @@
 use std::path::PathBuf;
 
-use quorumlab_judge::Lab;
 use quorumlab_model::{InputError, Plan, trace};
-use quorumlab_report::Replay;
 use quorumlab_report::run::{self as report, Run, Status};
 use quorumlab_sim::Simulator;
-use quorumlab_study::sweep::{Recording, sweep};
-use rayon::prelude::*;
+use quorumlab_study::sweep::Recording;
 
+use crate::batch::{Batch, Job};
 use crate::exit::{Error, Exit};
 use crate::flags::{Jobs, Json, Junit, Overrides, Seeds};
 use crate::output::{self, OutputFile, Outputs};
-use crate::{progress, scenarios};
+use crate::{etcd, scenarios};
 
 /// Run scenario files, or every *.scenario below a folder
 #[derive(clap::Args)]
@@ -19,6 +17,7 @@ use crate::{progress, scenarios};
   quorumlab run scenarios/                          every scenario, 20 seeds each
   quorumlab run vpn.scenario --seed 7 --seeds 1     one seed, told as a timeline
   quorumlab run vpn.scenario --set pre-vote=off     the same faults under another setting
+  quorumlab run vpn.scenario --engine etcd          the same script on real etcd
   RUST_LOG=openraft=debug quorumlab run vpn.scenario --seeds 1")]
 pub struct Args {
     /// Scenario files or folders
@@ -37,6 +36,19 @@ pub struct Args {
     /// Write every event of one seed as JSON Lines: the first that fails, or else the first
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// What runs the members [default: sim, or etcd with --etcd]
+    #[arg(long, value_enum)]
+    engine: Option<Engine>,
+    #[command(flatten)]
+    program: etcd::Program,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Engine {
+    /// The simulator
+    Sim,
+    /// Real etcd processes, in real time; --seeds counts repeats, and defaults to 1
+    Etcd,
 }
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
@@ -56,7 +68,7 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
         None if args.json.json && junit.is_none() => Recording::Never,
         None => Recording::IfShort { lone_pass: wants_timeline },
     };
-    let runs = run_all(&Simulator::default(), plans, recording, &args)?;
+    let runs = run_all(plans, recording, &args)?;
 
     output::print(&if args.json.json { report::json(&runs) } else { report::terminal(&runs) })?;
     if let Some(file) = junit {
@@ -70,28 +82,29 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     Ok(Exit::of(any(Status::Passed) && !any(Status::Failed), any(Status::Broken)))
 }
 
-fn run_all(
-    lab: &dyn Lab,
-    plans: Vec<Plan>,
-    recording: Recording,
-    args: &Args,
-) -> Result<Vec<Run>, Error> {
-    let mut work = Vec::new();
+fn run_all(plans: Vec<Plan>, recording: Recording, args: &Args) -> Result<Vec<Run>, Error> {
+    let mut flags: Vec<_> = args.overrides.words().collect();
+    let (batch, usual_seeds) = match (args.engine, &args.program.etcd) {
+        (Some(Engine::Sim), Some(_)) => {
+            let error = InputError::new("--etcd names a program, but --engine sim runs none");
+            return Err(error.with_help("leave one of them out").into());
+        }
+        (Some(Engine::Sim) | None, None) => {
+            (Batch { lab: &Simulator::default(), etcd: None, recording }, Seeds::USUAL)
+        }
+        (Some(Engine::Etcd), _) | (None, Some(_)) => {
+            flags.extend(args.program.words());
+            let lab = args.program.find()?;
+            let etcd = Some(lab.version());
+            (Batch { lab: &{ lab }, etcd, recording: Recording::Live }, etcd::USUAL_REPEATS)
+        }
+    };
+    let mut jobs = Vec::new();
     for mut plan in plans {
-        let seeds = args.seeds.range(Seeds::USUAL, plan.settings.seed.take())?;
-        let skipped = lab.unsupported(&plan);
-        let seeds = if skipped.is_some() { seeds.start..seeds.start } else { seeds };
-        work.push((plan, seeds, skipped));
+        let seeds = args.seeds.range(usual_seeds, plan.settings.seed.take())?;
+        jobs.push(Job { skipped: batch.lab.unsupported(&plan), plan, seeds, flags: flags.clone() });
     }
-    let bar = progress::bar(work.iter().map(|(_, seeds, _)| seeds.end - seeds.start).sum(), "runs");
-    let runs = work.into_par_iter().map(|(plan, seeds, skipped)| {
-        let first_seed = seeds.start;
-        let (summary, recorded) = sweep(lab, &plan, seeds, recording, &|| bar.inc(1))?;
-        let replay = Replay::new("run", &plan.scenario.source.name, args.overrides.words());
-        Ok(Run { plan, first_seed, skipped, summary, recorded, replay })
-    });
-    // Gathered first, so that the error reported does not depend on which thread was quicker.
-    runs.collect::<Vec<_>>().into_iter().collect()
+    batch.run(jobs)
 }
 
 fn write_trace(file: &OutputFile, run: &Run) -> Result<(), InputError> {

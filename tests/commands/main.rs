@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod determinism;
+mod etcd;
 mod outputs;
 mod rehearse;
 mod run;

@@ -9,6 +9,7 @@
 //! assert!(quorumlab_report::diagnostic(&error).contains("vpn.scenario:2:1"));
 //! ```
 
+pub mod compare;
 mod conditions;
 mod diagnostic;
 pub mod json;

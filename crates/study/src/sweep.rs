@@ -6,9 +6,11 @@ use std::time::Duration;
 use quorumlab_judge::outcome::{RunError, RunOptions};
 use quorumlab_judge::{Lab, Outcome, Summary, run, run_seeds};
 use quorumlab_model::Plan;
+use rayon::prelude::*;
 
 /// A recording of this many events takes about 100 MB.
 const EVENTS_HELD: f64 = 1e6;
+const LIVE_AT_ONCE: usize = 64;
 
 /// When to keep the events of the first failing seed, or else of the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +21,7 @@ pub enum Recording {
         lone_pass: bool,
     },
     Always,
-    /// For a lab whose runs cannot be repeated: each is recorded as it goes, one at a time.
+    /// For a lab whose runs cannot be repeated: each is recorded as it goes.
     Live,
 }
 
@@ -34,11 +36,15 @@ pub fn sweep(
     let record = |seed| run(lab, plan, seed, RunOptions { record: true, ..RunOptions::default() });
     if recording == Recording::Live || seeds.is_empty() {
         let (mut summary, mut first) = (Summary::new(plan), None);
-        for seed in seeds {
-            let outcome = record(seed)?;
-            first.get_or_insert_with(|| outcome.clone());
-            summary.add(outcome);
-            on_seed_done();
+        // Only so many recordings are in memory at once.
+        for start in seeds.clone().step_by(LIVE_AT_ONCE) {
+            let batch: Vec<u64> = (start..seeds.end).take(LIVE_AT_ONCE).collect();
+            let runs = batch.into_par_iter().with_max_len(1);
+            let runs = runs.map(|seed| record(seed).inspect(|_| on_seed_done()));
+            for outcome in runs.collect::<Result<Vec<_>, _>>()? {
+                first.get_or_insert_with(|| outcome.clone());
+                summary.add(outcome);
+            }
         }
         let shown = summary.first_failure.clone().or(first);
         return Ok((summary, shown));

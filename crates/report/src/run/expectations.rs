@@ -43,34 +43,43 @@ pub fn lines(scenario: &Scenario, summary: &Summary) -> String {
 
 pub fn json(scenario: &Scenario, summary: &Summary) -> Vec<Value> {
     let entry = |(expectation, total): (&Expectation, &StepSummary)| {
-        let mut entry = json!({
-            "line": total.line,
-            "text": expectation.to_string(),
-            "passed": total.passed(summary.seeds),
-            "ran": total.ran,
-            "held": total.held,
-            "elapsed_ms": total.elapsed().map(spread),
-        });
-        if let Some(ranks) = ranks(&total.measures).filter(|_| total.elapsed().is_none()) {
-            let [min, median, p99, max] = ranks.map(number);
-            entry["measured"] = json!({ "min": min, "median": median, "p99": p99, "max": max });
-        }
+        let mut entry = result(total, summary.seeds);
+        entry["line"] = total.line.into();
+        entry["text"] = expectation.to_string().into();
         entry
     };
     each(scenario, summary).map(entry).collect()
 }
 
-fn measured(measures: &[Measure]) -> Option<String> {
-    let [min, median, _, max] = ranks(measures)?.map(|measure| match measure {
-        Measure::Elapsed(time) | Measure::Latency(time) => duration(time),
-        Measure::Count(count) => count.to_string(),
-        Measure::Share(_) => format!("{:.1}%", number(measure)),
+pub fn result(total: &StepSummary, seeds: u64) -> Value {
+    let mut entry = json!({
+        "passed": total.passed(seeds),
+        "ran": total.ran,
+        "held": total.held,
+        "elapsed_ms": total.elapsed().map(spread),
     });
+    if let Some(ranks) = ranks(&total.measures).filter(|_| total.elapsed().is_none()) {
+        let [min, median, p99, max] = ranks.map(number);
+        entry["measured"] = json!({ "min": min, "median": median, "p99": p99, "max": max });
+    }
+    entry
+}
+
+fn measured(measures: &[Measure]) -> Option<String> {
+    let [min, median, _, max] = ranks(measures)?.map(shown);
     Some(if min == max { median } else { format!("median {median} ({min} to {max})") })
 }
 
+pub fn shown(measure: Measure) -> String {
+    match measure {
+        Measure::Elapsed(time) | Measure::Latency(time) => duration(time),
+        Measure::Count(count) => count.to_string(),
+        Measure::Share(_) => format!("{:.1}%", number(measure)),
+    }
+}
+
 /// The minimum, median, 99th percentile and maximum of measures of one kind.
-fn ranks(measures: &[Measure]) -> Option<[Measure; 4]> {
+pub fn ranks(measures: &[Measure]) -> Option<[Measure; 4]> {
     let mut sorted = measures.to_vec();
     sorted.sort_by(|a, b| number(*a).total_cmp(&number(*b)));
     let rank = |percent: usize| sorted[(sorted.len() * percent).div_ceil(100).max(1) - 1];

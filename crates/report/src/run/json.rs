@@ -7,7 +7,7 @@ pub fn json(runs: &[Run]) -> String {
     document(json!({ "scenarios": runs.iter().map(scenario).collect::<Vec<_>>() }))
 }
 
-fn scenario(run: &Run) -> Value {
+pub fn scenario(run: &Run) -> Value {
     let (plan, summary) = (&run.plan, &run.summary);
     let violations = summary.violations.iter().map(|(seed, violation)| {
         json!({ "invariant": violation.invariant, "seed": seed, "detail": violation.detail })
@@ -25,6 +25,8 @@ fn scenario(run: &Run) -> Value {
         "file": run.file(),
         "passed": run.status() == Status::Passed,
         "skipped": run.skipped,
+        "engine": if run.etcd.is_some() { "etcd" } else { "sim" },
+        "etcd_version": run.etcd.unwrap_or(plan.settings.etcd_version).to_string(),
         "behaviour": plan.settings.behaviour.to_string(),
         "assumptions": plan.topology.assumptions(&plan.settings),
         "first_seed": run.first_seed,

@@ -1,13 +1,14 @@
 //! The reports of `quorumlab run`.
 
 pub(crate) mod expectations;
-mod failure;
-mod json;
+pub(crate) mod failure;
+pub(crate) mod json;
 mod junit;
 mod terminal;
 
 use quorumlab_judge::{Outcome, Summary};
 use quorumlab_model::Plan;
+use quorumlab_model::settings::EtcdVersion;
 
 pub use self::json::json;
 pub use self::junit::junit;
@@ -18,6 +19,8 @@ use crate::Replay;
 #[derive(Clone, Debug)]
 pub struct Run {
     pub plan: Plan,
+    /// The real etcd that it ran on, if it was not simulated.
+    pub etcd: Option<EtcdVersion>,
     pub first_seed: u64,
     /// Why the engine could not run it. The summary is then of no seeds.
     pub skipped: Option<String>,

@@ -67,6 +67,8 @@ fn headline(run: &Run, aside: &str) -> String {
         Status::Broken => (BAD, "BROKEN"),
         Status::Skipped => (WARNING, "SKIPPED"),
     };
+    let engine = run.etcd.map(|version| format!(", on real etcd {version}"));
+    let aside = engine.as_deref().unwrap_or(aside);
     let extent = match (&run.skipped, run.summary.seeds, run.summary.failed_seeds.len()) {
         (Some(why), ..) => why.clone(),
         (None, 1, _) => format!("seed {}{aside}", run.first_seed),

@@ -1,0 +1,87 @@
+use std::path::PathBuf;
+
+use clap::value_parser;
+use quorumlab_judge::Lab;
+use quorumlab_model::Setting;
+use quorumlab_report::compare::{self as report, Comparison, Pair};
+use quorumlab_report::run::Status;
+use quorumlab_sim::Simulator;
+use quorumlab_study::sweep::Recording;
+
+use crate::batch::{Batch, Job};
+use crate::exit::{Error, Exit};
+use crate::flags::{Jobs, Json, MAX_SEEDS, Overrides, Seeds};
+use crate::{etcd, output, scenarios};
+
+/// Run scenarios on the simulator and on real etcd, side by side
+#[derive(clap::Args)]
+#[command(
+    mut_arg("seeds", |arg| arg.help("How many times to run each scenario on etcd [default: 1]")),
+    after_help = "Examples:
+  quorumlab compare vpn.scenario                  do both give the same verdicts?
+  quorumlab compare vpn.scenario --seeds 40       enough runs to compare the medians
+  quorumlab compare scenarios/ --etcd ./etcd --jobs 4
+
+It needs Linux, etcd and iproute2. It exits 1 if the two disagree, and 0 if both fail alike."
+)]
+pub struct Args {
+    /// Scenario files or folders
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    program: etcd::Program,
+    #[command(flatten)]
+    seeds: Seeds,
+    /// How many seeds to simulate [default: 20, or --seeds if that is more]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_SEEDS))]
+    sim_seeds: Option<u64>,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    json: Json,
+}
+
+pub fn execute(args: Args) -> Result<Exit, Error> {
+    let comparison = compare(&args)?;
+    let show = if args.json.json { report::json } else { report::terminal };
+    output::print(&show(&comparison))?;
+    let mut runs = comparison.scenarios.iter().flat_map(|pair| [&pair.sim, &pair.etcd]);
+    let [agree, differ, _] = comparison.tally();
+    Ok(Exit::of(agree > 0 && differ == 0, runs.any(|run| run.status() == Status::Broken)))
+}
+
+fn compare(args: &Args) -> Result<Comparison, Error> {
+    let plans = scenarios::load(&args.paths, &args.overrides.settings()?)?;
+    let etcd = args.program.find()?;
+    let etcd_version = etcd.version();
+    args.jobs.apply()?;
+    let repeats = args.seeds.seeds.unwrap_or(etcd::USUAL_REPEATS);
+    let sim_seeds =
+        Seeds { seeds: args.sim_seeds.or(Some(repeats.max(Seeds::USUAL))), ..args.seeds };
+
+    let (mut simulated, mut real) = (Vec::new(), Vec::new());
+    for mut plan in plans {
+        let (pinned, skipped) = (plan.settings.seed.take(), etcd.unsupported(&plan));
+        // Pre-vote stays as the scenario has it, whatever this version's default: etcd is told too.
+        plan.settings.etcd_version = etcd_version;
+        let same = [Setting::EtcdVersion(etcd_version), Setting::PreVote(plan.settings.pre_vote)];
+        let same =
+            same.iter().flat_map(|it| ["--set".into(), it.to_string().replacen(' ', "=", 1)]);
+        simulated.push(Job {
+            plan: plan.clone(),
+            seeds: sim_seeds.range(Seeds::USUAL, pinned)?,
+            skipped: skipped.clone(),
+            flags: args.overrides.words().chain(same).collect(),
+        });
+        let flags = args.program.words().chain(args.overrides.words()).collect();
+        real.push(Job { plan, seeds: args.seeds.range(repeats, None)?, skipped, flags });
+    }
+    // One after the other, since a busy processor would slow etcd down.
+    let recording = Recording::Never;
+    let simulated = Batch { lab: &Simulator::default(), etcd: None, recording }.run(simulated)?;
+    let real = Batch { lab: &etcd, etcd: Some(etcd_version), recording }.run(real)?;
+    let scenarios = simulated.into_iter().zip(real).map(|(sim, etcd)| Pair { sim, etcd }).collect();
+    Ok(Comparison { etcd_version, scenarios })
+}

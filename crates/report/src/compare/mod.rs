@@ -1,0 +1,62 @@
+//! The result of `quorumlab compare`, and its reports.
+
+mod json;
+mod terminal;
+
+use quorumlab_judge::summary::StepSummary;
+use quorumlab_model::scenario::Step;
+use quorumlab_model::settings::EtcdVersion;
+
+pub use self::json::json;
+pub use self::terminal::terminal;
+use crate::run::{Run, Status};
+
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    pub etcd_version: EtcdVersion,
+    pub scenarios: Vec<Pair>,
+}
+
+/// One scenario on both engines. If etcd cannot run it, neither did.
+#[derive(Clone, Debug)]
+pub struct Pair {
+    pub sim: Run,
+    pub etcd: Run,
+}
+
+/// One step on both engines. Each side's `measures` has a sample for each run.
+pub struct Row<'a> {
+    pub step: &'a Step,
+    pub sim: &'a StepSummary,
+    pub etcd: &'a StepSummary,
+    /// It held in every run on both, or on neither.
+    pub agrees: bool,
+}
+
+impl Comparison {
+    /// How many scenarios agree, differ, and were skipped.
+    pub fn tally(&self) -> [usize; 3] {
+        [Some(true), Some(false), None]
+            .map(|kind| self.scenarios.iter().filter(|pair| pair.agrees() == kind).count())
+    }
+}
+
+impl Pair {
+    /// `None` if it was skipped.
+    pub fn agrees(&self) -> Option<bool> {
+        let alike = self.sim.status() == self.etcd.status() && self.rows().all(|row| row.agrees);
+        (self.etcd.status() != Status::Skipped).then_some(alike)
+    }
+
+    /// Every expectation, and any other step that a cluster refused unexpectedly.
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        let (simulated, real) = (&self.sim.summary, &self.etcd.summary);
+        let steps =
+            self.sim.plan.scenario.steps.iter().zip(simulated.steps.iter().zip(&real.steps));
+        steps.filter_map(|(step, (sim, etcd))| {
+            let agrees = sim.passed(simulated.seeds) == etcd.passed(real.seeds);
+            let shown = sim.is_expectation || sim.held < sim.ran || etcd.held < etcd.ran;
+            (shown && real.seeds > 0).then_some(Row { step: &step.value, sim, etcd, agrees })
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! `compare` and `run --engine etcd`. The ignored tests need etcd; `.ci/etcd` runs them.
+
+use crate::support::{Folder, NO_QUORUM, Ran, VPN_CUT};
+
+const STALL: &str = "cluster 3\ndisk leader stall\nexpect writes commit via follower within 9s\n";
+
+#[test]
+fn without_etcd_it_says_what_to_install() {
+    let folder = Folder::new().with("vpn.scenario", VPN_CUT);
+    let advice = if cfg!(target_os = "linux") { "apt-get install etcd-server" } else { "Linux" };
+    for command in ["compare vpn.scenario", "run vpn.scenario --engine etcd"] {
+        Ran::from(folder.command(command).env("PATH", folder.path("."))).refuses(&[advice]);
+        folder.run(&format!("{command} --etcd ./missing")).refuses(&[advice]);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_program_that_is_not_etcd_is_refused() {
+    let folder = Folder::new().with("vpn.scenario", VPN_CUT);
+    folder.run("compare vpn.scenario --etcd true").refuses(&["does not say that it is etcd"]);
+}
+
+#[test]
+fn the_simulator_takes_no_etcd_program() {
+    let folder = Folder::new().with("vpn.scenario", VPN_CUT);
+    folder.run("run vpn.scenario --engine sim --etcd etcd").refuses(&["--engine sim runs none"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_sandbox_does_not_start_outside_its_namespace() {
+    Folder::new().run("etcd-sandbox").refuses(&["only for quorumlab's own use"]);
+}
+
+#[test]
+#[ignore = "needs etcd"]
+fn what_etcd_cannot_run_is_skipped_and_does_not_pass() {
+    let folder = Folder::new()
+        .with("api.scenario", "cluster 3\nexpect api up from a within 5s\n")
+        .with("hours.scenario", "cluster 3\nwait 120m\nexpect elections = 0\n")
+        .with("openraft.scenario", "cluster 3\nset behaviour openraft\nexpect elections = 0\n")
+        .with("stall.scenario", STALL);
+    let reasons = ["API layer", "120 minutes", "plain openraft", "line 2 needs a disk fault"];
+    folder.run("compare .").exits(1).prints(&reasons).prints(&["0 agree, 0 differ, 4 skipped"]);
+    let report = folder.run("run stall.scenario --engine etcd --json").exits(1).json();
+    assert_eq!(report["scenarios"][0]["passed"], false);
+    assert_eq!(report["scenarios"][0]["skipped"], reasons[3]);
+}
+
+#[test]
+#[ignore = "needs etcd"]
+fn failing_alike_is_agreement_and_a_disagreement_exits_1() {
+    let folder = Folder::new().with("no-quorum.scenario", NO_QUORUM).with(
+        "quota.scenario",
+        // An empty etcd database is already larger than this; the simulator counts only the data.
+        "cluster 1\nset quota 4KB\nset writes 0/s\nput k v via a1\nexpect elections = 0\n",
+    );
+    folder.run("compare .").exits(1).fits_a_terminal().prints(&[
+        "AGREE",
+        "fails on both",
+        "DIFFER",
+        "passes in the simulator, fails on etcd",
+        "database space exceeded",
+        "1 agree, 1 differ",
+    ]);
+}
+
+#[test]
+#[ignore = "needs etcd"]
+fn a_cluster_can_begin_with_a_learner_and_serve_a_linearizable_history() {
+    let scenario = "cluster inline\n[nodes.a1]\n[nodes.a2]\nroles = [\"learner\"]\nend\n\
+        set shared-requests 50/s\nexpect learners a2\npromote a2\nexpect voters a1,a2\n\
+        put k v via a1\nget k via a1\nexpect value v\nexpect converged within 20s\n";
+    let report = Folder::new().with("l.scenario", scenario).run("compare . --json").exits(0).json();
+    let compared = &report["scenarios"][0];
+    assert_eq!(compared["etcd"]["passed"], true);
+    assert!(compared["expectations"][3]["etcd"]["elapsed_ms"]["median"].is_number());
+}
