@@ -65,7 +65,7 @@ impl Lab for Simulator {
 /// The simulated time and the machine whose task is running on this thread, for log lines.
 #[doc(hidden)]
 pub fn now_running() -> Option<(Duration, Name)> {
-    World::if_current(|world| (world.clock.now(), world.name_of(world.executor.running_on())))
+    World::if_current(|world| Some((world.clock.now(), world.running_machine()?))).flatten()
 }
 
 #[cfg(test)]

@@ -86,6 +86,12 @@ impl World {
         self.machines.borrow()[usize::from(machine.0)].name.clone()
     }
 
+    /// `None` before there is any machine.
+    pub fn running_machine(&self) -> Option<Name> {
+        let running = usize::from(self.executor.running_on().0);
+        self.machines.borrow().get(running).map(|machine| machine.name.clone())
+    }
+
     pub fn draw<T>(&self, machine: Address, draw: impl FnOnce(&mut Xoshiro256PlusPlus) -> T) -> T {
         draw(&mut self.machines.borrow_mut()[usize::from(machine.0)].rng)
     }
