@@ -1,12 +1,34 @@
 //! Linearizability of what clients asked and were told, where each key is a register.
 
+mod edn;
+mod jepsen;
 mod recorder;
 mod register;
 mod search;
+#[cfg(test)]
+mod tests;
 
 use std::time::Duration;
 
+use quorumlab_model::{InputError, Source, trace};
+
 pub(crate) use self::recorder::Recorder;
+
+/// Judges a Jepsen history of one register, or a trace of ours.
+pub fn judge_text(source: &Source) -> Result<Judgement, InputError> {
+    let (judgement, help) = if trace::is_trace(source) {
+        let mut recorder = Recorder::default();
+        trace::read(source)?.events.iter().for_each(|event| recorder.observe(event));
+        (recorder.judge(), "record a run with `put` and `get` steps, or with `set shared-requests`")
+    } else {
+        (jepsen::judge(source)?, "give a Jepsen history, or a trace from `quorumlab run --trace`")
+    };
+    if judgement.operations == 0 {
+        let message = format!("{} holds no operations to judge", source.name);
+        return Err(InputError::new(message).with_help(help));
+    }
+    Ok(judgement)
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Judgement {
