@@ -5,7 +5,9 @@ mod compare;
 mod completions;
 mod etcd;
 mod exit;
+mod explore;
 mod flags;
+mod history;
 mod import;
 mod logging;
 mod output;
@@ -48,6 +50,8 @@ enum Command {
     Rehearse(rehearse::Args),
     Compare(compare::Args),
     Schema(schema::Args),
+    Explore(explore::Args),
+    History(history::Args),
     Completions(completions::Args),
     #[command(name = quorumlab_etcd::SANDBOX_ARGUMENT, hide = true)]
     EtcdSandbox,
@@ -61,6 +65,8 @@ impl Command {
             Self::Rehearse(args) => rehearse::execute(args),
             Self::Compare(args) => compare::execute(args),
             Self::Schema(args) => schema::execute(args),
+            Self::Explore(args) => explore::execute(args),
+            Self::History(args) => history::execute(args),
             Self::Completions(args) => completions::execute(args),
             Self::EtcdSandbox => Ok(etcd::serve_sandbox()),
         }

@@ -106,6 +106,19 @@ pub struct Reached {
     pub writes_acknowledged: u64,
 }
 
+impl std::ops::AddAssign for Reached {
+    fn add_assign(&mut self, other: Self) {
+        self.elections += other.elections;
+        self.step_downs += other.step_downs;
+        self.truncations += other.truncations;
+        self.snapshots_built += other.snapshots_built;
+        self.snapshots_installed += other.snapshots_installed;
+        self.membership_changes += other.membership_changes;
+        self.restarts += other.restarts;
+        self.writes_acknowledged += other.writes_acknowledged;
+    }
+}
+
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum RunError {
     /// A step that turned out to make no sense, such as promoting a voter.

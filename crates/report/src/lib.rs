@@ -12,6 +12,8 @@
 pub mod compare;
 mod conditions;
 mod diagnostic;
+pub mod explore;
+pub mod history;
 pub mod json;
 mod junit;
 pub mod rehearse;

@@ -1,0 +1,181 @@
+//! What follows the faults: their repair, and the liveness properties as ordinary expectations.
+//! A property is only claimed where the faults cannot have made it false.
+
+use std::time::Duration;
+
+use quorumlab_model::scenario::{
+    Action, Comparison, Counter, Expectation, Joining, LinkChange, Step, Target, Traffic, Who,
+};
+use quorumlab_model::settings::Behaviour;
+use quorumlab_model::topology::Path;
+use quorumlab_model::units::Span;
+use quorumlab_model::{Name, Settings, Topology, quorum};
+
+use crate::Case;
+
+/// Split votes have no hard bound, so this is far beyond any run of them. A `within` ends as soon
+/// as it holds.
+const PATIENCE: Span = Span::Elections { thousandths: 60_000 };
+const ONE_ELECTION: Span = Span::Elections { thousandths: 1_000 };
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    /// No repair and no liveness: only the invariants are at stake.
+    Abrupt,
+    /// Everything is repaired, and everyone converges.
+    Healed,
+    /// A minority, from this voter on, stays cut off while the rest recover.
+    MinorityApart(usize),
+    /// After converging, the leader is cut off.
+    LeaderApart,
+}
+
+pub(crate) fn steps(case: &Case, topology: &Topology, settings: &Settings) -> Vec<Step> {
+    let count = |kind: fn(&Action) -> bool| case.actions().filter(|action| kind(action)).count();
+    let beyond_raft = 0 < count(|action| {
+        matches!(action, Action::Wipe(_) | Action::Restore { .. } | Action::ForceNewCluster(_))
+    });
+    let mut steps = Vec::new();
+    if case.ending != Ending::Abrupt {
+        steps = repairs(case, topology, settings);
+        let removed = count(|action| matches!(action, Action::Remove { .. }));
+        // A voter whose `add` timed out may hold a seat and never start.
+        let absent = count(
+            |action| matches!(action, Action::Add { joining, .. } if *joining != Joining::Learner),
+        );
+        let reseated = removed + absent + count(|action| matches!(action, Action::Promote { .. }));
+        if beyond_raft || topology.voters().len() <= removed + absent {
+            steps.push(Step::Wait(Span::Elections { thousandths: 4_000 }));
+        } else {
+            let ending = if reseated == 0 { case.ending } else { Ending::Healed };
+            steps.extend(liveness(ending, topology, settings));
+        }
+    }
+    // Restoring a backup loses writes by design.
+    let comparison = if beyond_raft { Comparison::AtLeast } else { Comparison::Equal };
+    steps.push(Step::Expect(Expectation::Count {
+        counter: Counter::LostWrites,
+        comparison,
+        limit: 0,
+    }));
+    steps
+}
+
+fn liveness(ending: Ending, topology: &Topology, settings: &Settings) -> Vec<Step> {
+    let commits = |via| {
+        Step::Expect(Expectation::SucceedWithin { traffic: Traffic::Writes, via, within: PATIENCE })
+    };
+    let fails = |via| {
+        Step::Expect(Expectation::FailFor { traffic: Traffic::Writes, via, during: ONE_ELECTION })
+    };
+    let converged = Step::Expect(Expectation::Converged { within: PATIENCE });
+    let (mut voters, heal) = (topology.voters(), Step::Act(Action::Heal(None)));
+    let spare = quorum::tolerated_failures(voters.len());
+    let mut steps = match ending {
+        Ending::MinorityApart(first) if spare > 0 => {
+            let first = first % voters.len();
+            voters.rotate_left(first);
+            let (minority, majority) = voters.split_at(spare);
+            let apart = Step::Act(Action::Isolate(named(minority)));
+            vec![apart, fails(named(minority)), commits(named(majority)), heal]
+        }
+        Ending::LeaderApart if voters.len() > 1 => {
+            let leader = || Who::from(Target::Leader);
+            let mut steps =
+                vec![converged.clone(), Step::Act(Action::Isolate(leader())), fails(leader())];
+            steps.extend(step_down_bound(topology, settings).map(|within| {
+                Step::Expect(Expectation::StepsDown { who: leader(), within: Span::Fixed(within) })
+            }));
+            steps.push(heal);
+            steps
+        }
+        _ => Vec::new(),
+    };
+    steps.extend([converged, commits(Target::All.into())]);
+    steps
+}
+
+/// Two quorum checks, the replies still in flight, and a last flush. Plain openraft never steps
+/// down, and a leader whose disk is slower than its ticks drops them.
+fn step_down_bound(topology: &Topology, settings: &Settings) -> Option<Duration> {
+    let fsync =
+        topology.nodes.values().filter_map(|node| node.fsync).fold(settings.fsync, Duration::max);
+    let links = topology.effective_links();
+    let delays = links
+        .values()
+        .map(|link| link.rtt.unwrap_or(settings.rtt) + link.jitter.unwrap_or_default());
+    let bound = 2 * settings.election + settings.heartbeat + delays.sum::<Duration>() + 3 * fsync;
+    (settings.behaviour == Behaviour::Etcd && 2 * fsync < settings.heartbeat).then_some(bound)
+}
+
+fn repairs(case: &Case, topology: &Topology, settings: &Settings) -> Vec<Step> {
+    let unstarted = topology.nodes.values().any(|node| !node.started);
+    let mut repairs = Vec::from_iter(unstarted.then(|| Action::Start(Target::All.into())));
+    for repair in case.actions().filter_map(|fault| repair(fault, settings.fsync)) {
+        if !repairs.contains(&repair) {
+            repairs.push(repair);
+        }
+    }
+    repairs.into_iter().map(Step::Act).collect()
+}
+
+/// The step that ends this fault and all others of its kind.
+pub(crate) fn repair(fault: &Action, fsync: Duration) -> Option<Action> {
+    let all = || Who::from(Target::All);
+    Some(match fault {
+        Action::PowerOff(_) => Action::PowerOn(all()),
+        Action::Stop(_) | Action::Add { broken: true, .. } => Action::Start(all()),
+        Action::Freeze(_) => Action::Thaw(all()),
+        Action::Fail(name) => Action::Repair(name.clone()),
+        Action::Cut { .. } | Action::Isolate(_) | Action::Flap { .. } => Action::Heal(None),
+        Action::DiskFsync(..) | Action::DiskStall(_) => {
+            Action::DiskFsync(all(), Span::Fixed(fsync))
+        }
+        Action::Link { .. } => {
+            let change = LinkChange {
+                rtt: Some(Span::Fixed(Path::LOCAL.rtt)),
+                jitter: Some(Span::Fixed(Path::LOCAL.jitter)),
+                loss: Some(Path::LOCAL.loss),
+                bandwidth: Some(Path::LOCAL.bandwidth),
+                mtu: Some(9000),
+            };
+            Action::Link { between: [all(), all()], change }
+        }
+        _ => return None,
+    })
+}
+
+pub(crate) fn named(names: &[Name]) -> Who {
+    Who(names.iter().cloned().map(Target::Named).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use quorumlab_model::Plan;
+    use quorumlab_model::scenario::Cluster;
+
+    use super::*;
+
+    fn after(faults: &str, ending: Ending) -> String {
+        let scenario = Plan::self_contained(&format!("cluster 2\n{faults}"), &[]).unwrap().scenario;
+        let faults: Vec<_> = scenario.steps.into_iter().map(|step| step.value).collect();
+        let cluster = Cluster::Shorthand(vec![2]);
+        let case = Case { cluster, drawn: Vec::new(), given: Vec::new(), faults, ending, seed: 0 };
+        let steps = steps(&case, &Topology::shorthand(&[2]), &Settings::default());
+        steps.iter().map(|step| format!("{step}; ")).collect()
+    }
+
+    #[test]
+    fn each_kind_of_fault_is_repaired_once_before_liveness_is_claimed() {
+        let ending = after("isolate a1\npower-off a2\ncut a1 -> a2", Ending::LeaderApart);
+        assert!(ending.starts_with("heal; power-on all; expect converged"), "{ending}");
+        assert!(ending.contains("expect steps-down leader"), "{ending}");
+    }
+
+    #[test]
+    fn nothing_is_claimed_where_the_quorum_may_be_gone_for_good() {
+        for faults in ["wipe a1", "try add voter x in a\ntry add voter y in a"] {
+            assert!(!after(faults, Ending::Healed).contains("within"), "{faults}");
+        }
+    }
+}

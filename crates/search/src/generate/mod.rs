@@ -1,0 +1,109 @@
+//! The proptest strategies that draw a case.
+
+mod clusters;
+mod faults;
+mod schedule;
+mod settings;
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+use quorumlab_model::scenario::Cluster;
+use quorumlab_model::{InputError, Setting, Settings};
+
+use crate::Case;
+use crate::case::topology_of;
+use crate::ending::Ending;
+
+/// What a search may vary, and what is given.
+#[derive(Clone, Debug, Default)]
+pub struct Space {
+    /// A shorthand or an inline topology. With `None`, each case draws its own.
+    pub cluster: Option<Cluster>,
+    /// These hold in every case.
+    pub settings: Vec<Setting>,
+    /// Also draw `wipe`, `restore` and `force-new-cluster`.
+    pub beyond_raft: bool,
+}
+
+impl Space {
+    /// Cases for a property test of your own. [`crate::shrink`] shrinks one better than proptest.
+    pub fn strategy(&self) -> BoxedStrategy<Case> {
+        let clusters = self.cluster.clone().map_or_else(clusters::any, |given| Just(given).boxed());
+        let space = self.clone();
+        let cases = clusters.prop_flat_map(move |cluster| {
+            // A cluster that cannot be loaded is reported by `Case::plan`.
+            let topology = topology_of(&cluster).unwrap_or_default();
+            let ending = prop_oneof![
+                3 => Just(Ending::Healed),
+                1 => (0..7_usize).prop_map(Ending::MinorityApart),
+                1 => Just(Ending::LeaderApart),
+            ];
+            let drawn = settings::any(&topology, &space.settings);
+            let faults = schedule::any(&topology, space.beyond_raft);
+            let given = space.settings.clone();
+            (drawn, faults, ending, any::<u32>()).prop_map(move |(drawn, faults, ending, seed)| {
+                let (cluster, given) = (cluster.clone(), given.clone());
+                Case { cluster, drawn, given, faults, ending, seed: seed.into() }
+            })
+        });
+        cases.boxed()
+    }
+
+    /// The case that this seed stands for.
+    pub fn case(&self, seed: u64) -> Case {
+        let random = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4));
+        let mut runner = TestRunner::new_with_rng(Config::default(), random);
+        let tree = self.strategy().new_tree(&mut runner).expect("no strategy here rejects a value");
+        Case { seed, ..tree.current() }
+    }
+
+    /// Finds fault with the given parts before any case is blamed for it.
+    pub(crate) fn check(&self) -> Result<(), InputError> {
+        let topology = self.cluster.as_ref().map(topology_of).transpose()?;
+        topology.iter().try_for_each(|topology| topology.validate())?;
+        Settings::resolve(&topology.unwrap_or_default().settings, &[], &self.settings).map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+    use std::time::Duration;
+
+    use super::*;
+
+    fn verbs(space: &Space) -> BTreeSet<String> {
+        let scenarios = (0..400).map(|seed| space.case(seed).plan().unwrap().scenario);
+        let steps =
+            scenarios.flat_map(|scenario| scenario.steps).map(|step| step.value.to_string());
+        steps
+            .filter_map(|step| step.trim_start_matches("try ").split(' ').next().map(String::from))
+            .collect()
+    }
+
+    #[test]
+    fn every_verb_is_drawn_and_those_beyond_raft_only_when_asked_for() {
+        let usual = verbs(&Space::default());
+        assert_eq!(
+            Vec::from_iter(usual.clone()).join(" "),
+            "add cut disk elect expect fail flap freeze get heal isolate link power-off power-on \
+             promote put remove repair start stop thaw wait"
+        );
+        let all = verbs(&Space { beyond_raft: true, ..Space::default() });
+        assert_eq!(
+            Vec::from_iter(all.difference(&usual)),
+            ["backup", "force-new-cluster", "restore", "wipe"]
+        );
+    }
+
+    #[test]
+    fn given_settings_hold_in_every_case() {
+        let heartbeat = Duration::from_millis(190);
+        let settings = vec![Setting::Heartbeat(heartbeat), Setting::PreVote(false)];
+        let space = Space { settings, ..Space::default() };
+        for settings in (0..50).map(|seed| space.case(seed).plan().unwrap().settings) {
+            assert_eq!((settings.heartbeat, settings.pre_vote), (heartbeat, false));
+        }
+    }
+}

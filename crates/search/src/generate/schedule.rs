@@ -1,0 +1,71 @@
+//! Fault schedules: a few episodes, each a moment, a fault, and often its repair.
+
+use std::time::Duration;
+
+use proptest::option::weighted;
+use proptest::prelude::*;
+use proptest::sample::{select, subsequence};
+use quorumlab_model::scenario::{Action, Moment, Step, Target, Who};
+use quorumlab_model::units::Span;
+use quorumlab_model::{Settings, Topology};
+
+use super::faults::{Cast, Kind};
+use crate::ending::repair;
+
+const MOMENTS: &[Moment] = &[
+    Moment::Election,
+    Moment::Vote,
+    Moment::Fsync,
+    Moment::Fsync,
+    Moment::Truncation,
+    Moment::Snapshot,
+    Moment::MembershipChange,
+];
+
+/// Each schedule uses only a few kinds of fault: with all of them at once, they mask each other.
+pub(super) fn any(topology: &Topology, beyond_raft: bool) -> BoxedStrategy<Vec<Step>> {
+    let cast = Cast::of(topology);
+    let kinds = subsequence(Kind::menu(beyond_raft), 1..=4);
+    let schedules = kinds.prop_flat_map(move |kinds| {
+        let cast = cast.clone();
+        let fault = select(kinds).prop_flat_map(move |kind| cast.faults(kind));
+        let episode = (aim(), fault, weighted(0.7, pause())).prop_map(episode);
+        prop::collection::vec(episode, 1..=6).prop_map(|episodes| episodes.concat())
+    });
+    schedules.boxed()
+}
+
+fn episode((mut steps, fault, lasts): (Vec<Step>, Vec<Step>, Option<Span>)) -> Vec<Step> {
+    let action = fault.iter().rev().find_map(|step| match step {
+        Step::Act(action) | Step::Try(action) => Some(action),
+        _ => None,
+    });
+    let undo: Option<Action> = action.and_then(|action| repair(action, Settings::default().fsync));
+    steps.extend(fault);
+    if let Some((lasts, undo)) = lasts.zip(undo) {
+        steps.extend([Step::Wait(lasts), Step::Act(undo)]);
+    }
+    steps
+}
+
+fn aim() -> impl Strategy<Value = Vec<Step>> {
+    let on = weighted(0.4, Just(Who::from(Target::Leader)));
+    let ambush =
+        (select(MOMENTS), on, weighted(0.5, milliseconds(1..25))).prop_map(|(moment, on, lag)| {
+            let thousandths =
+                if matches!(moment, Moment::Election | Moment::Vote) { 2_500 } else { 1_000 };
+            let until = Step::WaitUntil { moment, on, within: Span::Elections { thousandths } };
+            [until].into_iter().chain(lag.map(Step::Wait)).collect()
+        });
+    prop_oneof![1 => Just(Vec::new()), 3 => pause().prop_map(|span| vec![Step::Wait(span)]), 4 => ambush]
+}
+
+/// Within a round trip or an fsync, within an election timeout, or long enough for a new leader.
+pub(super) fn pause() -> impl Strategy<Value = Span> {
+    let tenths = |tenths: u32| Span::Elections { thousandths: 100 * tenths };
+    prop_oneof![1 => milliseconds(1..50), 2 => (1..10_u32).prop_map(tenths), 2 => (12..36_u32).prop_map(tenths)]
+}
+
+pub(super) fn milliseconds(range: std::ops::Range<u64>) -> impl Strategy<Value = Span> {
+    range.prop_map(|count| Span::Fixed(Duration::from_millis(count)))
+}

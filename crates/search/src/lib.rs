@@ -1,0 +1,25 @@
+//! Searches random fault schedules, and shrinks a failing one to a short scenario.
+//!
+//! ```
+//! use quorumlab_model::scenario::Cluster;
+//! use quorumlab_search::Space;
+//!
+//! let space = Space { cluster: Some(Cluster::Shorthand(vec![2, 1])), ..Space::default() };
+//! let scenario = space.case(7).plan()?.scenario;
+//! assert!(scenario.has_expectation());
+//! assert_eq!(scenario, space.case(7).plan()?.scenario);
+//! # Ok::<(), quorumlab_model::InputError>(())
+//! ```
+
+mod case;
+mod ending;
+mod explore;
+mod generate;
+mod shrink;
+mod trial;
+
+pub use case::Case;
+pub use explore::{Exploration, Search, Shard, Watcher};
+pub use generate::Space;
+pub use shrink::{Finding, shrink};
+pub use trial::Failure;

@@ -1,0 +1,182 @@
+//! Makes a failing case as small as it will go while the same property breaks.
+
+use std::time::Duration;
+
+use quorumlab_judge::Lab;
+use quorumlab_judge::outcome::RunError;
+use quorumlab_model::scenario::{Action, Step};
+use quorumlab_model::units::Span;
+use quorumlab_model::{Plan, Scenario};
+use rayon::prelude::*;
+
+use crate::ending::Ending;
+use crate::trial::Trial;
+use crate::{Case, Failure, Watcher};
+
+/// Above this many steps, shrinking is worth more seeds.
+const SHORT: usize = 7;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub failure: Failure,
+    /// It carries its own cluster, settings and seed, and fails on its own.
+    pub scenario: Scenario,
+    /// The actions and waits left, and those of the case as it was found.
+    pub steps: usize,
+    pub steps_found: usize,
+    /// The seed of the case as it was found.
+    pub case: u64,
+}
+
+/// `None` if the case does not fail.
+pub fn shrink(
+    lab: &dyn Lab,
+    case: Case,
+    watcher: &dyn Watcher,
+) -> Result<Option<Finding>, RunError> {
+    let (plan, found_at) = (case.plan()?, case.seed);
+    let trial = Trial::run(lab, &plan, case.seed)?;
+    let Some(best) = Failing::of(case, plan, trial) else { return Ok(None) };
+    let steps_found = length(&best.steps());
+    let mut shrinker = Shrinker { lab, watcher, best, seeds: 1 };
+    // A timing bug moves when a step is dropped, and another seed often finds it again.
+    for seeds in [1, 4, 16, 64] {
+        if seeds <= 4 || length(&shrinker.best.steps()) > SHORT {
+            shrinker.seeds = seeds;
+            while shrinker.flatten() | shrinker.drop_faults() | shrinker.simplify() {}
+        }
+    }
+    let (steps, Failing { plan, failure, .. }) = (shrinker.best.steps(), shrinker.best);
+    let settings = plan.scenario.settings.into_iter().map(|setting| setting.value).collect();
+    let (cluster, left) = (plan.scenario.cluster.value, length(&steps));
+    let scenario = Scenario::from_steps("<finding>", cluster, settings, steps)?;
+    Ok(Some(Finding { failure, scenario, steps: left, steps_found, case: found_at }))
+}
+
+fn length(steps: &[Step]) -> usize {
+    steps.iter().filter(|step| !matches!(step, Step::Expect(_))).count()
+}
+
+struct Failing {
+    case: Case,
+    plan: Plan,
+    failure: Failure,
+    /// How long each finished step took.
+    took: Vec<Duration>,
+}
+
+impl Failing {
+    fn of(case: Case, plan: Plan, trial: Trial) -> Option<Self> {
+        let steps = trial.outcome.iter().flat_map(|outcome| &outcome.steps);
+        let took = steps.map(|step| step.ended.saturating_sub(step.started)).collect();
+        Some(Self { case, plan, failure: trial.failure?, took })
+    }
+
+    /// The scenario's steps, which end with the failing expectation if there is one.
+    fn steps(&self) -> Vec<Step> {
+        let mut steps: Vec<_> =
+            self.plan.scenario.steps.iter().map(|step| step.value.clone()).collect();
+        if let Some(last) = self.failure.step.filter(|step| matches!(steps[*step], Step::Expect(_)))
+        {
+            steps.truncate(last + 1);
+        }
+        steps
+    }
+}
+
+struct Shrinker<'a> {
+    lab: &'a dyn Lab,
+    watcher: &'a dyn Watcher,
+    best: Failing,
+    /// How many seeds each candidate gets.
+    seeds: u32,
+}
+
+impl Shrinker<'_> {
+    /// Keeps the change if the case still fails in the same way.
+    fn attempt(&mut self, change: impl FnOnce(&mut Case)) -> bool {
+        let mut case = self.best.case.clone();
+        change(&mut case);
+        if case == self.best.case {
+            return false;
+        }
+        let fails = |offset: u32| {
+            let case = Case { seed: case.seed.wrapping_add(offset.into()), ..case.clone() };
+            let plan = case.plan().ok().filter(|_| !self.watcher.interrupted())?;
+            let trial = Trial::run(self.lab, &plan, case.seed).ok()?;
+            Failing::of(case, plan, trial)
+                .filter(|it| it.failure.property == self.best.failure.property)
+        };
+        let found = (0..self.seeds)
+            .into_par_iter()
+            .by_uniform_blocks(rayon::current_num_threads())
+            .find_map_first(fails);
+        found.map(|failing| self.best = failing).is_some()
+    }
+
+    /// A broken invariant needs no liveness, so the ending becomes plain steps that can be dropped.
+    fn flatten(&mut self) -> bool {
+        if self.best.failure.step.is_some() || self.best.case.ending == Ending::Abrupt {
+            return self.attempt(|case| {
+                if matches!(case.ending, Ending::MinorityApart(_) | Ending::LeaderApart) {
+                    case.ending = Ending::Healed;
+                }
+            });
+        }
+        let settle = Step::Wait(Span::Elections { thousandths: 4_000 });
+        let faults = self.best.case.faults.len();
+        let steps = self.best.steps().into_iter().enumerate().take(self.best.took.len() + 1);
+        let plain = steps.filter_map(|(index, step)| match (step, self.best.took.get(index)) {
+            (Step::Expect(_), took) => took.filter(|took| !took.is_zero()).map(|took| wait(*took)),
+            (Step::Act(action @ Action::Isolate(_)), _) if index >= faults => {
+                Some(Step::Try(action))
+            }
+            (step, _) => Some(step),
+        });
+        let faults = plain.chain([settle]).collect();
+        self.attempt(|case| (case.faults, case.ending) = (faults, Ending::Abrupt))
+    }
+
+    /// Drops ever shorter stretches, from the end backwards.
+    fn drop_faults(&mut self) -> bool {
+        let mut shrunk = false;
+        let mut stretch = self.best.case.faults.len();
+        while stretch > 0 {
+            let mut end = self.best.case.faults.len();
+            while let Some(start) = end.checked_sub(stretch) {
+                let dropped = self.attempt(|case| drop(case.faults.drain(start..end)));
+                shrunk |= dropped;
+                end = if dropped || stretch > 3 { start } else { end - 1 };
+            }
+            stretch = if stretch > 3 { (stretch / 2).max(3) } else { stretch - 1 };
+        }
+        shrunk
+    }
+
+    fn simplify(&mut self) -> bool {
+        let mut shrunk = false;
+        for index in (0..self.best.case.faults.len()).rev() {
+            let election = self.best.plan.settings.election;
+            let time = |index: usize| match &self.best.case.faults.get(index)? {
+                Step::Wait(span) => Some(span.resolve(election)),
+                Step::WaitUntil { .. } => self.best.took.get(index).copied(),
+                _ => None,
+            };
+            if let Some((first, second)) = time(index).zip(time(index + 1)) {
+                shrunk |= self.attempt(|case| {
+                    drop(case.faults.splice(index..=index + 1, [wait(first + second)]))
+                });
+            }
+        }
+        if self.seeds <= 4 {
+            for index in (0..self.best.case.drawn.len()).rev() {
+                shrunk |= self.attempt(|case| _ = case.drawn.remove(index));
+            }
+        }
+        shrunk
+    }
+}
+
+fn wait(time: Duration) -> Step {
+    Step::Wait(Span::Fixed(Duration::from_millis(time.as_micros().div_ceil(1000) as u64)))
+}

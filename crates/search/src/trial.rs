@@ -1,0 +1,68 @@
+//! Runs one plan, and names what went wrong in it.
+
+use std::time::Duration;
+
+use quorumlab_judge::outcome::{RunError, RunOptions, StepOutcome, Verdict};
+use quorumlab_judge::{EngineError, Lab, Outcome};
+use quorumlab_model::Plan;
+use quorumlab_model::scenario::{Expectation, Step};
+
+/// A broken invariant or liveness property.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    /// A fixed kebab-case name.
+    pub property: &'static str,
+    pub detail: String,
+    /// For a liveness property, the place of the failing step among the scenario's steps.
+    pub(crate) step: Option<usize>,
+}
+
+pub(crate) struct Trial {
+    /// `None` if the run hung.
+    pub outcome: Option<Outcome>,
+    pub failure: Option<Failure>,
+}
+
+impl Trial {
+    pub fn run(lab: &dyn Lab, plan: &Plan, seed: u64) -> Result<Self, RunError> {
+        match quorumlab_judge::run(lab, plan, seed, RunOptions::default()) {
+            Ok(outcome) => Ok(Self { failure: failure(plan, &outcome), outcome: Some(outcome) }),
+            Err(RunError::Engine(stuck @ EngineError::Stuck { .. })) => {
+                let failure =
+                    Failure { property: "no-livelock", detail: stuck.to_string(), step: None };
+                Ok(Self { outcome: None, failure: Some(failure) })
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn simulated(&self) -> Duration {
+        self.outcome.as_ref().map_or(Duration::ZERO, |outcome| outcome.simulated)
+    }
+}
+
+fn failure(plan: &Plan, outcome: &Outcome) -> Option<Failure> {
+    if let Some(violation) = outcome.violations.first() {
+        let detail = violation.detail.clone();
+        return Some(Failure { property: violation.invariant, detail, step: None });
+    }
+    outcome.steps.iter().enumerate().find_map(|(index, StepOutcome { verdict, .. })| {
+        let (Verdict::Failed { seen } | Verdict::Refused { error: seen, .. }) = verdict else {
+            return None;
+        };
+        let step = &plan.scenario.steps[index].value;
+        let detail = format!("`{step}` failed: {seen}");
+        Some(Failure { property: property(step), detail, step: Some(index) })
+    })
+}
+
+fn property(step: &Step) -> &'static str {
+    match step {
+        Step::Expect(Expectation::SucceedWithin { .. }) => "majority-commits",
+        Step::Expect(Expectation::FailFor { .. }) => "minority-acknowledges-nothing",
+        Step::Expect(Expectation::StepsDown { .. }) => "leader-steps-down",
+        Step::Expect(Expectation::Converged { .. }) => "converges",
+        Step::Expect(_) => "no-lost-write",
+        _ => "step-completes",
+    }
+}
