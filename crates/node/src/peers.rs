@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::sync::{Arc, Mutex};
 
+use openraft::AsyncRuntime;
+use rand::RngExt;
 use tokio::sync::oneshot;
 
 use crate::wire::{Call, Envelope, Message, Reply};
@@ -36,7 +38,8 @@ impl<C: Types> Drop for Awaited<C> {
 impl<C: Types> Peers<C> {
     pub fn new(identity: Identity, host: Arc<dyn Host<C>>, gate: Option<Disk>) -> Arc<Self> {
         let state = State {
-            next_call: 0,
+            // A late reply to this member's previous life must match no call of this one.
+            next_call: C::AsyncRuntime::thread_rng().random_range(0..1 << 48),
             awaited: BTreeMap::new(),
             held: Vec::new(),
             spoken_to: BTreeSet::new(),

@@ -134,8 +134,10 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     async fn step_down(self: &Rc<Self>) {
         drop(self.raft().shutdown().await);
         self.disk.sync().await;
-        let (peers, machine, rules) =
+        let (peers, machine, mut rules) =
             (self.peers.clone(), self.machine.clone(), self.rules.clone());
+        // Restoring the leader would undo the step.
+        Arc::make_mut(&mut rules).leader_restore = false;
         match start_raft(self.id(), Network { peers, machine, rules }, self.log.share()).await {
             Ok(raft) => {
                 self.raft.replace(raft);
