@@ -97,7 +97,8 @@ impl Shrinker<'_> {
     fn attempt(&mut self, change: impl FnOnce(&mut Case)) -> bool {
         let mut case = self.best.case.clone();
         change(&mut case);
-        if case == self.best.case {
+        // A scenario with no step at all would show its reader nothing.
+        if case == self.best.case || (case.faults.is_empty() && case.ending == Ending::Abrupt) {
             return false;
         }
         let fails = |offset: u32| {

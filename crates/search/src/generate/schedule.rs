@@ -32,7 +32,15 @@ pub(super) fn any(topology: &Topology, beyond_raft: bool) -> BoxedStrategy<Vec<S
         let episode = (aim(), fault, weighted(0.7, pause())).prop_map(episode);
         prop::collection::vec(episode, 1..=6).prop_map(|episodes| episodes.concat())
     });
-    schedules.boxed()
+    (schedules, weighted(0.25, pause())).prop_map(with_blackout).boxed()
+}
+
+/// Only a power cut shows what the faults before it really left on the disks.
+fn with_blackout((mut steps, after): (Vec<Step>, Option<Span>)) -> Vec<Step> {
+    if let Some(pause) = after {
+        steps.extend([Step::Wait(pause), Step::Act(Action::PowerOff(Target::All.into()))]);
+    }
+    steps
 }
 
 fn episode((mut steps, fault, lasts): (Vec<Step>, Vec<Step>, Option<Span>)) -> Vec<Step> {
