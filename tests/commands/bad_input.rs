@@ -7,7 +7,7 @@ fn a_bad_scenario_is_refused_with_its_line_the_cause_and_the_nearest_word() {
         ("power-off leadr", ["leadr", "x.scenario:2", "^^^", "leader"]),
         ("set electon 2s", ["electon", "x.scenario:2", "^^^", "election"]),
         ("expect convergd within 1s", ["convergd", "x.scenario:2", "^^^", "converged"]),
-        ("wait 500", ["unit", "x.scenario:2", "^^^", "500ms"]),
+        ("wait 500", ["unit", "x.scenario:2", "^^^", "250ms"]),
         ("set election 400ms", ["heartbeat", "x.scenario:2", "^^^", ""]),
     ] {
         let text = format!("cluster 3\n{line}\nexpect converged within 5s\n");

@@ -13,6 +13,7 @@ put colour red via a1
 backup monday from a1
 add learner b2 in b
 expect caught-up b2 within 10s
+wait 500ms
 promote b2
 remove b2
 link a b rtt 30ms jitter 10ms loss 2% bandwidth 10Mbit

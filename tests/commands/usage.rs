@@ -37,5 +37,5 @@ fn the_schema_describes_a_topology() {
 
 #[test]
 fn a_misspelt_command_gets_the_nearest() {
-    Folder::new().run("rnu x").refuses(&["rnu", "run"]);
+    Folder::new().run("reherse x").refuses(&["reherse", "rehearse"]);
 }

@@ -36,7 +36,7 @@ pub fn lines(scenario: &Scenario, summary: &Summary) -> String {
         };
         notes.extend(measured(&total.measures));
         let lead = format!("  {} line {:<3} ", paint(style, &format!("{verdict:<7}")), total.line);
-        paragraph(&lead, &format!("{:<44}  {}", expectation.to_string(), notes.join("; ")))
+        paragraph(&lead, &format!("{:<40}  {}", expectation.to_string(), notes.join("; ")))
     };
     each(scenario, summary).map(line).collect()
 }

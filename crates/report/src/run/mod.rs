@@ -56,3 +56,27 @@ impl Run {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::tests::uncoloured;
+
+    #[test]
+    fn a_skipped_scenario_passes_in_no_report() {
+        let plan = Plan::self_contained("cluster 3\ndisk a1 stall\nexpect elections = 0\n", &[]);
+        let plan = plan.unwrap();
+        let runs = [Run {
+            first_seed: 0,
+            skipped: Some("it has no disk faults".into()),
+            summary: Summary::new(&plan),
+            recorded: None,
+            replay: Replay::new("run", "x", []),
+            plan,
+        }];
+        let shown = uncoloured(&terminal(&runs));
+        assert!(shown.starts_with("SKIPPED") && shown.contains("no disk faults"), "{shown}");
+        assert!(!json(&runs).contains(r#""passed": true"#));
+        assert!(junit(&runs).contains("<skipped"));
+    }
+}

@@ -85,9 +85,15 @@ impl<'a> Trials<'a> {
     pub fn aftermath(&self) -> Result<Option<Aftermath>, RunError> {
         let settings = &self.plan.settings;
         let loaded = settings.writes.interval().is_some_and(|interval| interval <= DENSE_LOAD);
-        // A gap can open late, as when a removed leader exits, so let the load run on a while.
-        let linger =
-            Step::Wait(Span::Fixed(if loaded { settings.election } else { Duration::ZERO }));
+        let founds_cluster =
+            matches!(self.step(), Step::Act(Action::Restore { .. } | Action::ForceNewCluster(_)));
+        let linger = Step::Wait(Span::Fixed(match (founds_cluster, loaded) {
+            // The old cluster may answer the probe before the new one has a leader.
+            (true, _) => 4 * settings.election,
+            // A gap can open late, as when a removed leader exits.
+            (false, true) => settings.election,
+            (false, false) => Duration::ZERO,
+        }));
         let count = |counter| {
             Step::Expect(Expectation::Count { counter, comparison: Comparison::AtLeast, limit: 0 })
         };
@@ -104,10 +110,11 @@ impl<'a> Trials<'a> {
             _ => 0,
         };
         let is_action = matches!(self.step(), Step::Act(_) | Step::Try(_));
+        let measurable = is_action && (loaded || !founds_cluster);
         let gap = |waited| if loaded { step.write_outage } else { waited };
         Ok(Some(Aftermath {
             writes_stop: first_write(probe).is_none(),
-            write_gap: first_write(probe).filter(|_| is_action).map(gap),
+            write_gap: first_write(probe).filter(|_| measurable).map(gap),
             voters: probe.voters.clone(),
             learners: probe.learners.clone(),
             lost_writes: counted(lost),
