@@ -1,6 +1,7 @@
 //! The `quorumlab` command: arguments and wiring, with a file for each subcommand.
 
 mod batch;
+mod check;
 mod compare;
 mod completions;
 mod etcd;
@@ -16,6 +17,9 @@ mod rehearse;
 mod run;
 mod scenarios;
 mod schema;
+mod sizes;
+mod study;
+mod tune;
 
 use std::process::ExitCode;
 
@@ -45,8 +49,11 @@ Exit codes:
 
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Args),
     Import(import::Args),
     Run(run::Args),
+    Sizes(sizes::Args),
+    Tune(tune::Args),
     Rehearse(rehearse::Args),
     Compare(compare::Args),
     Schema(schema::Args),
@@ -60,8 +67,11 @@ enum Command {
 impl Command {
     fn execute(self) -> Result<Exit, Error> {
         match self {
+            Self::Check(args) => check::execute(args),
             Self::Import(args) => import::execute(args),
             Self::Run(args) => run::execute(args),
+            Self::Sizes(args) => sizes::execute(args),
+            Self::Tune(args) => tune::execute(args),
             Self::Rehearse(args) => rehearse::execute(args),
             Self::Compare(args) => compare::execute(args),
             Self::Schema(args) => schema::execute(args),

@@ -7,6 +7,11 @@ use crate::text::{paragraph, plain};
 
 /// The closing lines of a report: the behaviour, the main settings and what was assumed.
 pub fn conditions(topology: &Topology, settings: &Settings) -> String {
+    paragraph("Settings: ", &main_settings(settings))
+        + &assumed("Assumed:  ", &topology.assumptions(settings))
+}
+
+pub(crate) fn main_settings(settings: &Settings) -> String {
     let mut parts = vec![
         format!("behaviour {}", settings.behaviour),
         format!("preset {}", settings.preset),
@@ -16,8 +21,7 @@ pub fn conditions(topology: &Topology, settings: &Settings) -> String {
     ];
     parts.extend((!settings.strict_reconfig).then(|| "strict-reconfig off".into()));
     parts.extend(settings.defect.map(|defect| format!("defect {defect}")));
-    paragraph("Settings: ", &parts.join(", "))
-        + &assumed("Assumed:  ", &topology.assumptions(settings))
+    parts.join(", ")
 }
 
 pub(crate) fn assumed(lead: &str, assumptions: &[String]) -> String {

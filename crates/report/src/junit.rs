@@ -1,6 +1,8 @@
 //! What every JUnit report shares. quick-junit escapes text, and strips colour from it.
 
-use quick_junit::{Report, TestCase, TestSuite};
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use crate::text::plain;
 
 pub fn document(suite_name: &str, cases: impl IntoIterator<Item = TestCase>) -> String {
     let mut suite = TestSuite::new(suite_name);
@@ -11,4 +13,13 @@ pub fn document(suite_name: &str, cases: impl IntoIterator<Item = TestCase>) -> 
     let mut report = Report::new("quorumlab");
     report.add_test_suite(suite);
     report.to_string().expect("writing to memory does not fail")
+}
+
+pub fn case(name: &str, failure: Option<String>) -> TestCase {
+    let mut status = TestCaseStatus::success();
+    if let Some(message) = failure {
+        status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        status.set_message(plain(&message));
+    }
+    TestCase::new(plain(name), status)
 }

@@ -9,6 +9,8 @@
 //! assert!(quorumlab_report::diagnostic(&error).contains("vpn.scenario:2:1"));
 //! ```
 
+pub mod breaches;
+pub mod check;
 pub mod compare;
 mod conditions;
 mod diagnostic;
@@ -16,10 +18,13 @@ pub mod explore;
 pub mod history;
 pub mod json;
 mod junit;
+mod markdown;
 pub mod rehearse;
 pub mod run;
+pub mod sizes;
 pub mod text;
 pub mod timeline;
+pub mod tune;
 
 pub use conditions::{Replay, conditions};
 pub use diagnostic::diagnostic;

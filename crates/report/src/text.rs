@@ -61,6 +61,11 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
     table.trim_fmt() + "\n"
 }
 
+/// Those that are not empty, a blank line apart.
+pub fn sections(sections: impl IntoIterator<Item = String>) -> String {
+    sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
 /// About three figures: `4.2 ms`, `57 ms`, `1.45 s`, `93.0 s`.
 pub fn duration(duration: Duration) -> String {
     let seconds = duration.as_secs_f64();

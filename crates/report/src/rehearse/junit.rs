@@ -1,8 +1,8 @@
-use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus};
 use quorumlab_model::Plan;
 use quorumlab_study::rehearse::Rehearsal;
 
 use super::trouble;
+use crate::junit::case;
 use crate::text::plain;
 
 /// A test case for each step, each expectation that failed, and the invariants.
@@ -19,13 +19,4 @@ pub fn junit(plan: &Plan, rehearsal: &Rehearsal) -> String {
     });
     let suite = plain(&format!("quorumlab rehearse {}", plan.scenario.source.name));
     crate::junit::document(&suite, steps.chain(expectations).chain([case("invariants", broken)]))
-}
-
-fn case(name: &str, failure: Option<String>) -> TestCase {
-    let mut status = TestCaseStatus::success();
-    if let Some(message) = failure {
-        status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-        status.set_message(plain(&message));
-    }
-    TestCase::new(plain(name), status)
 }

@@ -54,7 +54,7 @@ pub fn advice(hazard: &Hazard, settings: &Settings) -> String {
     }
 }
 
-fn kind_and_name(failure: &Failure) -> (&'static str, &Name) {
+pub(crate) fn kind_and_name(failure: &Failure) -> (&'static str, &Name) {
     match failure {
         Failure::Member(name) => ("member", name),
         Failure::Site(name) => ("site", name),

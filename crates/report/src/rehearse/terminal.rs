@@ -9,7 +9,7 @@ use quorumlab_study::rehearse::{Rehearsal, Row, StepResult};
 use super::{advice, kind_and_name, trouble};
 use crate::diagnostic::failed_step;
 use crate::run::expectations;
-use crate::text::{BAD, GOOD, WARNING, count, duration, list, paint, paragraph, table};
+use crate::text::{BAD, GOOD, WARNING, count, duration, list, paint, paragraph, sections, table};
 use crate::{Replay, conditions};
 
 pub fn terminal(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> String {
@@ -26,7 +26,7 @@ pub fn terminal(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> String {
             &format!("line {}: {}", warning.line, advice(&warning.hazard, &plan.settings)),
         )
     });
-    let sections: [String; 7] = [
+    sections([
         headline(plan, rehearsal),
         table(&header, rehearsal.steps.iter().map(|row| cells(row, seeds))),
         notes.collect(),
@@ -34,8 +34,7 @@ pub fn terminal(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> String {
         failures(plan, rehearsal, replay),
         warnings.collect(),
         legend(plan, rehearsal) + &conditions(&plan.topology, &plan.settings),
-    ];
-    sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
+    ])
 }
 
 fn headline(plan: &Plan, rehearsal: &Rehearsal) -> String {

@@ -1,0 +1,79 @@
+use std::path::PathBuf;
+
+use clap::value_parser;
+use quorumlab_report::check::{self as report, Checked};
+use quorumlab_study::check::{Requirement, Warning, check, procedures};
+
+use crate::exit::{Error, Exit};
+use crate::flags::Junit;
+use crate::output::{self, Outputs};
+use crate::study::{Cluster, Study};
+
+/// Fail every member, domain, site and link in turn, and say what survives
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  quorumlab check 2+1                               two voters in one site, one in another
+  quorumlab check cluster.toml --require site       exit 1 unless any site can be lost
+  quorumlab check hosts.ini --site 'office=cp[12]' --site colo=cp3
+  quorumlab check cluster.toml members.txt          also compare it with a member list
+  quorumlab check cluster.toml --save rows --runbook RUNBOOK.md")]
+pub struct Args {
+    #[command(flatten)]
+    cluster: Cluster,
+    /// Exit 1 unless writes resume after every failure of this kind: member, site, link, host,
+    /// rack, power, switch, storage, nat, vpn or carrier; may be repeated
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
+    require: Vec<Requirement>,
+    /// How many things fail at once, at most
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(1..=8))]
+    depth: u8,
+    /// Also write Markdown: what the cluster survives, and rehearsed steps for when it does not
+    #[arg(long, value_name = "FILE")]
+    runbook: Option<PathBuf>,
+    #[command(flatten)]
+    study: Study,
+    #[command(flatten)]
+    junit: Junit,
+}
+
+pub fn execute(args: Args) -> Result<Exit, Error> {
+    let loaded = args.cluster.load()?;
+    args.study.make_folder()?;
+    let mut outputs = Outputs::sparing(&args.cluster.cluster);
+    let runbook = outputs.optional(&args.runbook)?;
+    let junit = outputs.optional(&args.junit.junit)?;
+
+    let ((mut check, procedures), effort) =
+        args.study.conduct(&loaded.topology.settings, |bench, flags| {
+            let check = check(bench, &loaded.topology, flags, args.depth.into())?;
+            let procedures =
+                if runbook.is_some() { procedures(bench, &check)? } else { Vec::new() };
+            Ok((check, procedures))
+        })?;
+    let of_files =
+        loaded.warnings.into_iter().map(|it| Warning { code: it.code, message: it.message });
+    check.warnings.splice(..0, of_files);
+    check.assumptions.extend(loaded.notes);
+    let checked = Checked {
+        title: args.cluster.cluster.join(" "),
+        check,
+        requirements: args.require,
+        effort,
+    };
+
+    output::print(&if args.study.json.json {
+        report::json(&checked)
+    } else {
+        report::terminal(&checked)
+    })?;
+    if let Some(file) = junit {
+        file.write(report::junit(&checked))?;
+    }
+    if let Some(file) = runbook {
+        file.write(report::runbook(&checked, &procedures))?;
+    }
+    let rows = checked.check.rows.iter().flat_map(|row| &*row.cases).map(|case| &case.scenario);
+    let steps = procedures.iter().filter(|it| it.works()).map(|it| &it.scenario);
+    args.study.save(rows.chain(steps), &checked.effort, &mut outputs)?;
+    Ok(Exit::of(checked.meets_requirements(), !checked.effort.breaches.is_empty()))
+}

@@ -1,0 +1,40 @@
+use clap::value_parser;
+use quorumlab_report::sizes as report;
+use quorumlab_study::sizes::sizes;
+
+use crate::exit::{Error, Exit};
+use crate::output::{self, Outputs};
+use crate::study::Study;
+
+/// Measure the quorum, tolerated failures and write latency of 1 to 7 voters
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  quorumlab sizes
+  quorumlab sizes --availability 99.9% --max 9 --set fsync=8ms")]
+pub struct Args {
+    /// The share of the time that each member is up, as 99.9% or 0.999
+    #[arg(long, value_name = "SHARE", default_value = "99%", value_parser = share)]
+    availability: f64,
+    /// The most voters to try
+    #[arg(long, value_name = "N", default_value_t = 7, value_parser = value_parser!(u8).range(1..=15))]
+    max: u8,
+    #[command(flatten)]
+    study: Study,
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let (number, whole) =
+        text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let share = number.trim().parse::<f64>().ok().map(|number| number / whole);
+    share.filter(|it| (0.0..=1.0).contains(it)).ok_or("give 0% to 100%, as in 99.9%, or 0 to 1")
+}
+
+pub fn execute(args: Args) -> Result<Exit, Error> {
+    let (sizes, effort) =
+        args.study.conduct(&[], |bench, flags| sizes(bench, args.max.into(), flags))?;
+    let show = if args.study.json.json { report::json } else { report::terminal };
+    output::print(&show(&sizes, args.availability, &effort))?;
+    let scenarios = sizes.sizes.iter().map(|size| &size.scenario);
+    args.study.save(scenarios, &effort, &mut Outputs::sparing([""; 0]))?;
+    Ok(Exit::of(true, !effort.breaches.is_empty()))
+}

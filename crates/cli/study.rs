@@ -1,0 +1,102 @@
+//! What `check`, `sizes` and `tune` share: their flags, their bench, and saving their scenarios.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use quorumlab_import::{Loaded, SiteRule, load_cluster};
+use quorumlab_judge::outcome::RunError;
+use quorumlab_model::scenario::Located;
+use quorumlab_model::{InputError, Scenario, Setting, Settings};
+use quorumlab_report::breaches;
+use quorumlab_sim::Simulator;
+use quorumlab_study::bench::{Bench, Effort, Progress};
+
+use crate::exit::Error;
+use crate::flags::{Jobs, Json, Overrides, Seeds};
+use crate::output::Outputs;
+use crate::progress;
+
+#[derive(clap::Args)]
+pub struct Cluster {
+    /// A shorthand such as 2+1, a topology file, or operator files; `-` is standard input
+    #[arg(required = true, value_name = "CLUSTER")]
+    pub cluster: Vec<String>,
+    /// Put the machines that match a host glob or a CIDR in a site; may be repeated
+    #[arg(long, value_name = "NAME=PATTERN")]
+    site: Vec<SiteRule>,
+}
+
+impl Cluster {
+    pub fn load(&self) -> Result<Loaded, InputError> {
+        load_cluster(&self.cluster, Path::new(""), &self.site)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Study {
+    /// Write each row as a scenario in this folder, for `quorumlab run DIR`
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+    #[command(flatten)]
+    seeds: Seeds,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    overrides: Overrides,
+    #[command(flatten)]
+    pub json: Json,
+}
+
+impl Study {
+    /// Gives `work` a bench and the `--set` flags. `own` is the topology's settings.
+    pub fn conduct<T>(
+        &self,
+        own: &[Setting],
+        work: impl FnOnce(&Bench<'_>, &[Setting]) -> Result<T, RunError>,
+    ) -> Result<(T, Effort), Error> {
+        let flags = self.overrides.settings()?;
+        let seeds = self.seeds.range(Seeds::USUAL, Settings::resolve(own, &[], &flags)?.seed)?;
+        self.make_folder()?;
+        self.jobs.apply()?;
+        let bar = progress::bar(0, "runs");
+        let on_progress = |progress| match progress {
+            Progress::Planned { runs } => bar.inc_length(runs),
+            Progress::Ran => bar.inc(1),
+        };
+        let lab = Simulator::default();
+        let bench = Bench::new(&lab, seeds, &on_progress);
+        Ok((work(&bench, &flags)?, bench.effort()))
+    }
+
+    /// Other outputs may go into the folder, so it can be made before they are vetted.
+    pub fn make_folder(&self) -> Result<(), InputError> {
+        self.save.iter().try_for_each(|folder| {
+            fs::create_dir_all(folder).map_err(|error| {
+                InputError::new(format!("cannot write {}: {error}", folder.display()))
+            })
+        })
+    }
+
+    pub fn save<'a>(
+        &self,
+        scenarios: impl IntoIterator<Item = &'a Scenario>,
+        effort: &Effort,
+        outputs: &mut Outputs,
+    ) -> Result<(), InputError> {
+        let Some(folder) = &self.save else { return Ok(()) };
+        let found = scenarios.into_iter().map(|it| (it.source.name.to_string(), it.to_string()));
+        let broken = effort.breaches.iter().map(|breach| {
+            let mut scenario = breach.scenario.clone();
+            scenario.settings.push(Located {
+                value: Setting::Seed(breach.seed),
+                line: 0,
+                bytes: 0..0,
+            });
+            (breaches::file_name(breach), scenario.to_string())
+        });
+        let files = std::collections::BTreeMap::from_iter(found.chain(broken));
+        files
+            .into_iter()
+            .try_for_each(|(name, text)| outputs.reserve(&folder.join(name))?.write(text))
+    }
+}

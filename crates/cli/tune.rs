@@ -1,0 +1,42 @@
+use std::time::Duration;
+
+use quorumlab_model::units::parse_duration;
+use quorumlab_report::tune as report;
+use quorumlab_study::tune::tune;
+
+use crate::exit::{Error, Exit};
+use crate::output::{self, Outputs};
+use crate::study::{Cluster, Study};
+
+/// Find heartbeat and election timeouts that suit the links and disks
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  quorumlab tune cluster.toml
+  quorumlab tune 1+1+1 --set rtt=300ms --watch 5m")]
+pub struct Args {
+    #[command(flatten)]
+    cluster: Cluster,
+    /// How much simulated time each seed is watched for needless elections
+    #[arg(long, value_name = "D", default_value = "30s", value_parser = parse_duration)]
+    watch: Duration,
+    #[command(flatten)]
+    study: Study,
+}
+
+pub fn execute(args: Args) -> Result<Exit, Error> {
+    let loaded = args.cluster.load()?;
+    for warning in &loaded.warnings {
+        let message = quorumlab_report::text::plain(&warning.message);
+        output::eprint(&format!("warning ({}): {message}\n", warning.code));
+    }
+    let topology = &loaded.topology;
+    let (mut tuning, effort) = args
+        .study
+        .conduct(&topology.settings, |bench, flags| tune(bench, topology, flags, args.watch))?;
+    tuning.assumptions.extend(loaded.notes);
+    let show = if args.study.json.json { report::json } else { report::terminal };
+    output::print(&show(&tuning, &effort))?;
+    let scenarios = tuning.candidates.iter().map(|candidate| &candidate.scenario);
+    args.study.save(scenarios, &effort, &mut Outputs::sparing(&args.cluster.cluster))?;
+    Ok(Exit::of(tuning.recommended().is_some(), !effort.breaches.is_empty()))
+}

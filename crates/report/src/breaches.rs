@@ -1,0 +1,49 @@
+//! Invariants that broke in a study's runs.
+
+use quorumlab_study::bench::{Breach, Effort};
+use serde_json::{Value, json};
+
+use crate::json::ms;
+use crate::text::{BAD, count, paint, paragraph};
+
+const SHOWN: usize = 5;
+
+/// The name under which `--save` writes the scenario, pinned to its seed.
+pub fn file_name(breach: &Breach) -> String {
+    format!("broken-{}", breach.scenario.source.name)
+}
+
+/// Empty if none broke. It goes above the report, whose verdicts it puts in doubt.
+pub(crate) fn terminal(effort: &Effort) -> String {
+    if effort.breaches.is_empty() {
+        return String::new();
+    }
+    let scenarios = count(effort.breaches.len(), "scenario");
+    let verdict = format!(
+        "an invariant broke in {scenarios}, so trust nothing below. Add --save DIR, and replay \
+         one with `quorumlab run DIR/FILE`."
+    );
+    let each = effort.breaches.iter().take(SHOWN).map(|breach| {
+        let Breach { seed, violation, .. } = breach;
+        let (file, invariant, detail) = (file_name(breach), violation.invariant, &violation.detail);
+        paragraph("  ", &format!("{file}, seed {seed}: {invariant}: {detail}"))
+    });
+    paragraph(&format!("{}  ", paint(BAD, "BROKEN")), &verdict) + &each.collect::<String>()
+}
+
+/// The text of a study's document, with the keys that they all have.
+pub(crate) fn document(mut fields: Value, effort: &Effort) -> String {
+    let violations = effort.breaches.iter().map(|breach| {
+        let Breach { seed, violation, .. } = breach;
+        json!({
+            "invariant": violation.invariant,
+            "seed": seed,
+            "detail": violation.detail,
+            "scenario": file_name(breach),
+        })
+    });
+    fields["violations"] = violations.collect();
+    fields["runs"] = effort.runs.into();
+    fields["simulated_ms"] = ms(effort.simulated).into();
+    crate::json::document(fields)
+}

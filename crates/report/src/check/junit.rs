@@ -1,0 +1,19 @@
+use super::{Checked, words};
+use crate::junit::{case, document};
+use crate::text::plain;
+
+/// A test case for each requirement, and one for the invariants: what decides the exit code.
+pub fn junit(checked: &Checked) -> String {
+    let gates = checked.requirements.iter().map(|&requirement| {
+        let why = checked.check.shortfall(requirement).map(|it| words::shortfall(requirement, &it));
+        case(&format!("writes resume after every {requirement} failure"), why)
+    });
+    let broken = checked.effort.breaches.first().map(|breach| {
+        let file = &breach.scenario.source.name;
+        format!("{} broke on seed {}, in {file}", breach.violation.invariant, breach.seed)
+    });
+    document(
+        &plain(&format!("quorumlab check {}", checked.title)),
+        gates.chain([case("invariants", broken)]),
+    )
+}

@@ -1,0 +1,211 @@
+//! The sentences and cells that the terminal report and the runbook share.
+
+use quorumlab_model::Name;
+use quorumlab_model::units::format_duration;
+use quorumlab_study::check::{
+    Case, Check, Edit, Fault, Kind, Reach, Requirement, Row, Shortfall, Suggestion, describe,
+};
+use quorumlab_study::subject::Subject;
+
+use crate::text::{count, duration, list};
+
+pub const NOT_MODELLED: &str = "ingress, CNI and volumes are not modelled, nor is CPU; the \
+                                members are openraft, not etcd itself";
+
+pub const HEADER: [&str; 7] =
+    ["failure", "leader", "voters left", "writes", "outage", "worst", "API from"];
+
+/// How many of a long list a sentence names.
+const NAMED: usize = 8;
+
+pub fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.len().checked_sub(NAMED) {
+        Some(more @ 2..) => format!("{} and {more} more", list(&items[..NAMED])),
+        _ => list(items),
+    }
+}
+
+/// The rows that say something about the control plane.
+pub fn telling(check: &Check) -> impl Iterator<Item = &Row> + Clone {
+    check.rows.iter().filter(|row| !row.is_bystander)
+}
+
+pub fn singles(check: &Check, wanted: fn(Kind) -> bool) -> impl Iterator<Item = &Row> + Clone {
+    telling(check).filter(move |row| matches!(&row.faults[..], [fault] if wanted(fault.kind)))
+}
+
+pub fn verdict(check: &Check) -> String {
+    let (alone, together): (Vec<_>, Vec<_>) = telling(check).partition(|row| row.faults.len() == 1);
+    let fatal: Vec<_> =
+        alone.iter().filter(|row| !row.survives()).map(|row| describe(&row.faults)).collect();
+    let tried = count(alone.len(), "single failure");
+    let mut text = match fatal.len() {
+        0 => format!("Writes resume after each of the {tried} tried."),
+        stops => format!("Writes stop after {stops} of {tried}: {}.", some_of(&fatal)),
+    };
+    if !together.is_empty() {
+        let stops = together.iter().filter(|row| !row.survives()).count();
+        text += &format!(" They stop after {stops} of {}.", count(together.len(), "combination"));
+    }
+    if !check.subject.unplaced_voters().is_empty() {
+        text += " Placement is unknown, so there is no verdict on sites or links.";
+    }
+    text
+}
+
+pub fn shortfall(Requirement(kind): Requirement, shortfall: &Shortfall) -> String {
+    match shortfall {
+        Shortfall::Fatal(fatal) => {
+            format!(
+                "writes stop after the loss of {}",
+                some_of(fatal.iter().map(|it| describe(it)))
+            )
+        }
+        Shortfall::UnknownSite(voters) => {
+            format!("the site of {} is unknown; give it with --site NAME=PATTERN", some_of(voters))
+        }
+        Shortfall::UnknownDomain(voters) => format!(
+            "the {kind} domain of {} is unknown; name one in each voter's `domains`",
+            some_of(voters)
+        ),
+        Shortfall::Undeclared => format!(
+            "placement is unknown: no member or link names a {kind} domain; declare one under [domains]"
+        ),
+    }
+}
+
+/// `in a, b` where they are all the voters asked in those sites, and otherwise `via a1, b1`.
+pub fn whereabouts(subject: &Subject, names: &[Name], asked: &Reach) -> String {
+    let sites: Option<std::collections::BTreeSet<_>> =
+        names.iter().map(|it| subject.site_of(it)).collect();
+    let everyone = asked.always.iter().chain(&asked.sometimes).chain(&asked.never);
+    let mut others =
+        everyone.filter(|name| !names.contains(name)).flat_map(|it| subject.site_of(it));
+    match sites {
+        Some(sites) if !others.any(|site| sites.contains(site)) => format!("in {}", list(sites)),
+        _ => format!("via {}", some_of(names)),
+    }
+}
+
+pub fn writes(subject: &Subject, case: &Case) -> String {
+    let place = whereabouts(subject, &case.writes.always, &case.writes);
+    match case.outages.len() {
+        0 => "STOP".into(),
+        resumed if !case.survives() => {
+            format!("STOP on {} of {} seeds", case.seeds - resumed as u64, case.seeds)
+        }
+        _ if case.writes.always.is_empty() => "commit; where varies".into(),
+        _ if case.writes.is_full() => format!("commit {place}"),
+        _ => format!("commit only {place}"),
+    }
+}
+
+pub fn api(subject: &Subject, case: &Case) -> String {
+    let Some(api) = case.api() else { return "unknown".into() };
+    let unsure = api.from.sometimes.iter().map(|site| format!("{site} (at times)"));
+    match (
+        api.from.always.is_empty(),
+        api.from.sometimes.is_empty(),
+        subject.topology.sites().is_empty(),
+    ) {
+        (true, true, _) => "nowhere".into(),
+        (true, false, true) => "at times".into(),
+        (false, _, true) => "workers".into(),
+        (_, _, false) => list(api.from.always.iter().map(Name::to_string).chain(unsure)),
+    }
+}
+
+fn leader(case: &Case) -> String {
+    let place = match (&case.leader.side, case.leader.among.is_empty()) {
+        (Some(side), _) => format!("in {side}"),
+        (None, false) => "hit".into(),
+        (None, true) => "any".into(),
+    };
+    if case.leader_placed { place } else { format!("{place}?") }
+}
+
+/// A line for each place of the leader. The bystanders share one.
+pub fn table_rows(check: &Check) -> Vec<Vec<String>> {
+    let voters = check.subject.topology.voters().len();
+    let bystanders: Vec<_> = check.rows.iter().filter(|row| row.is_bystander).collect();
+    let folded = bystanders.len() > NAMED;
+    let shown = check.rows.iter().filter(|row| !(folded && row.is_bystander));
+    let named = shown.map(|row| (describe(&row.faults), row));
+    let rest =
+        folded.then(|| (format!("any of {} other domains", bystanders.len()), bystanders[0]));
+    let lines = named.chain(rest).flat_map(|(name, row)| {
+        row.cases.iter().map(move |case| {
+            let outage = case.outage();
+            let flag = if row.disagrees() { " (!)" } else { "" };
+            vec![
+                name.clone(),
+                leader(case),
+                format!("{} of {voters}", row.voters_left),
+                writes(&check.subject, case) + flag,
+                outage.map_or("-".into(), |it| duration(it.median)),
+                outage.map_or("-".into(), |it| duration(it.max)),
+                api(&check.subject, case),
+            ]
+        })
+    });
+    lines.collect()
+}
+
+/// A sentence for each row that is marked `(!)`.
+pub fn disagreements(check: &Check) -> Vec<String> {
+    let patience = format_duration(check.subject.patience());
+    let told = telling(check).filter(|row| row.disagrees()).map(|row| match row.quorum_left {
+        true => format!(
+            "{} leaves a quorum by arithmetic, but on some seed no write committed within \
+             {patience}; try `quorumlab tune`",
+            describe(&row.faults)
+        ),
+        false => format!(
+            "{} leaves no quorum by arithmetic, but a write committed",
+            describe(&row.faults)
+        ),
+    });
+    told.collect()
+}
+
+pub fn edit(edit: &Edit) -> String {
+    match edit {
+        Edit::Start { voter } => format!("start {voter}"),
+        Edit::NewSite { site } => {
+            format!("open an independent site ({site}) with its own link to each of the others")
+        }
+        Edit::Add { site: Some(site), .. } => format!("add a voter in {site}"),
+        Edit::Add { site: None, .. } => "add a voter".into(),
+        Edit::Move { voter, site } => format!("move {voter} to {site}"),
+        Edit::Detach { name, domain } => format!("take {name} off {domain}"),
+        Edit::Link { between: [one, other] } => format!("link {one} directly to {other}"),
+    }
+}
+
+pub fn suggestion(suggestion: &Suggestion) -> String {
+    let edits: Vec<_> = suggestion.edits.iter().map(edit).collect();
+    let mut text = edits.join("; ");
+    text[..1].make_ascii_uppercase();
+    let rest = match &suggestion.still_fatal[..] {
+        [] => "No single failure tried is fatal then".into(),
+        fatal => format!("Still fatal: {}", some_of(fatal.iter().map(Fault::to_string))),
+    };
+    format!("{text}. Writes then survive {}. {rest}.", some_of(&suggestion.survives))
+}
+
+pub fn method(check: &Check) -> String {
+    let seeds = |range: &std::ops::Range<u64>| range.end - range.start;
+    let mut text = format!(
+        "Each line is a scenario, run on {} ({} for reads, the API and suggested changes). A leader \
+         that is hit is among what fails. Outage is the median time until writes commit. STOP is \
+         none for {}.",
+        count(seeds(&check.seeds), "seed"),
+        seeds(&check.few_seeds),
+        format_duration(check.subject.patience()),
+    );
+    if check.rows.iter().flat_map(|row| &*row.cases).any(|case| !case.leader_placed) {
+        text += " A ? marks a place to which the leadership would not always move.";
+    }
+    text
+}

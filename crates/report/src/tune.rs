@@ -1,0 +1,159 @@
+//! The reports of `quorumlab tune`.
+
+use quorumlab_judge::Spread;
+use quorumlab_model::settings::Preset;
+use quorumlab_model::units::format_duration;
+use quorumlab_study::bench::Effort;
+use quorumlab_study::tune::{Candidate, Fit, STEADY_SUCCESS, Tuning};
+use serde_json::{Value, json};
+
+use crate::breaches;
+use crate::conditions::{assumed, main_settings};
+use crate::json::{ms, spread};
+use crate::text::{count, duration, paragraph, sections, table};
+
+fn word(fit: Fit) -> &'static str {
+    match fit {
+        Fit::Suits => "suits",
+        Fit::BelowDefault => "below-default",
+        Fit::LittleMargin => "little-margin",
+        Fit::NoFailover => "no-failover",
+        Fit::Unsteady => "unsteady",
+    }
+}
+
+fn flags(candidate: &Candidate) -> [String; 2] {
+    [
+        format!("--heartbeat-interval={}", candidate.heartbeat.as_millis()),
+        format!("--election-timeout={}", candidate.election.as_millis()),
+    ]
+}
+
+fn where_to_set(preset: Preset) -> &'static str {
+    match preset {
+        Preset::Kubeadm => "With kubeadm they go in etcd.local.extraArgs.",
+        Preset::Talos => "With Talos they go in cluster.etcd.extraArgs.",
+        Preset::Kubespray => {
+            "With kubespray, set etcd_heartbeat_interval and etcd_election_timeout."
+        }
+        Preset::K3s | Preset::Rke2 => {
+            "With k3s and RKE2, pass each as an --etcd-arg, without its dashes."
+        }
+    }
+}
+
+pub fn terminal(tuning: &Tuning, effort: &Effort) -> String {
+    let header = [
+        "heartbeat",
+        "election",
+        "needless elections",
+        "writes",
+        "latency",
+        "failover",
+        "worst",
+        "",
+    ];
+    let best = tuning.recommended();
+    let rows = tuning.candidates.iter().map(|candidate| {
+        let shown = |time: Option<Spread>, figure: fn(Spread) -> _| {
+            time.map_or("-".into(), |it| duration(figure(it)))
+        };
+        let is_best = best.is_some_and(|best| std::ptr::eq(best, candidate));
+        let fit = if is_best { "recommended" } else { word(tuning.fit(candidate)) };
+        vec![
+            format_duration(candidate.heartbeat),
+            format_duration(candidate.election),
+            candidate.needless_elections.to_string(),
+            format!("{:.1}%", f64::from(candidate.write_success.per_million / 1000) / 10.0),
+            shown(candidate.write_latency, |it| it.median),
+            shown(candidate.failover, |it| it.median),
+            shown(candidate.failover, |it| it.max),
+            format!("{fit}{}", if tuning.is_current(candidate) { " (now)" } else { "" }),
+        ]
+    });
+    let subject = &tuning.subject;
+    let action = best.map_or(String::new(), |best| {
+        let advice = format!(
+            "Give every member the same etcd flags. {}",
+            where_to_set(subject.settings.preset)
+        );
+        format!("{}  {}\n", paragraph("", &advice), flags(best).join(" "))
+    });
+    let method = format!(
+        "On each of {}, the cluster runs for {} with nothing failing, and then its leader loses \
+         power. Elections are summed; writes are the share that commit on the worst seed. A pair \
+         suits if it has no needless election, commits {STEADY_SUCCESS}, fails over on every seed, \
+         and waits ten times the slowest round trip ({}) and fsync ({}).",
+        count(tuning.seeds, "seed"),
+        format_duration(tuning.watched),
+        format_duration(subject.slowest_round_trip()),
+        format_duration(subject.slowest_fsync()),
+    );
+    sections([
+        breaches::terminal(effort),
+        paragraph("", &verdict(tuning)),
+        table(&header, rows),
+        action,
+        paragraph("Method:   ", &method)
+            + &paragraph("Settings: ", &main_settings(&subject.settings))
+            + &assumed("Assumed:  ", &tuning.assumptions)
+            + &paragraph(
+                "Left out: ",
+                "CPU and scheduling pauses are not modelled, so nothing below etcd's default is recommended",
+            ),
+    ])
+}
+
+fn verdict(tuning: &Tuning) -> String {
+    let Some(best) = tuning.recommended() else {
+        return "No timeouts suit this cluster. Look at its links, disks and unstarted members."
+            .into();
+    };
+    let verb = if tuning.is_current(best) { "Keep" } else { "Use" };
+    let failover = best.failover.map_or("the cluster has no voter to fail over to".into(), |it| {
+        format!("a failover takes {} (worst {})", duration(it.median), duration(it.max))
+    });
+    let [heartbeat, election] = [best.heartbeat, best.election].map(format_duration);
+    let mut text = format!(
+        "{verb} heartbeat {heartbeat} and election {election}: no needless election, and {failover}."
+    );
+    let mut others = tuning.candidates.iter().filter(|_| !tuning.is_current(best));
+    if let Some(current) = others.find(|it| tuning.is_current(it)) {
+        text += match tuning.fit(current) {
+            Fit::Suits => " The present timeouts suit too.",
+            Fit::BelowDefault => " The present timeouts are shorter than etcd's defaults.",
+            Fit::LittleMargin => " The present timeouts hold, with little margin.",
+            Fit::NoFailover => " With the present timeouts a failover does not always finish.",
+            Fit::Unsteady => " With the present timeouts the cluster is unsteady.",
+        };
+    }
+    if !tuning.subject.unplaced_voters().is_empty() {
+        text += " Placement is unknown, so this holds only if the unplaced voters share a site.";
+    }
+    text
+}
+
+pub fn json(tuning: &Tuning, effort: &Effort) -> String {
+    let entry = |candidate: &Candidate| {
+        json!({
+            "heartbeat_ms": ms(candidate.heartbeat),
+            "election_ms": ms(candidate.election),
+            "current": tuning.is_current(candidate),
+            "fit": word(tuning.fit(candidate)),
+            "needless_elections": candidate.needless_elections,
+            "write_success": f64::from(candidate.write_success.per_million) / 1e6,
+            "write_latency_ms": candidate.write_latency.map(spread),
+            "failover_ms": candidate.failover.map(spread),
+            "flags": flags(candidate),
+        })
+    };
+    let fields = json!({
+        "candidates": Value::from_iter(tuning.candidates.iter().map(entry)),
+        "recommended": tuning.recommended().map(entry),
+        "behaviour": tuning.subject.settings.behaviour.as_str(),
+        "assumptions": tuning.assumptions,
+        "seeds": tuning.seeds,
+        "watched_ms": ms(tuning.watched),
+    });
+    breaches::document(fields, effort)
+}

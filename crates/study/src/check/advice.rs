@@ -1,0 +1,194 @@
+//! What a check took for granted, and what deserves a warning.
+
+use std::time::Duration;
+
+use quorumlab_model::topology::{Balancer, BalancerKind, NodeRole};
+use quorumlab_model::units::{Size, format_duration};
+use quorumlab_model::{Name, Topology};
+
+use super::fault::{Fault, Kind, describe};
+use super::result::{Row, Warning};
+use crate::subject::{Subject, is_control_plane};
+
+const MOST_VOTERS: usize = 7;
+const LARGEST_QUOTA: Size = Size { bytes: 8 << 30 };
+/// Above these numbers of workers, dedicated etcd hosts are worth a thought, and are advised.
+const STACKED_WORKERS: [usize; 2] = [50, 200];
+
+pub(super) fn assumptions(whole: &Topology, subject: &Subject) -> Vec<String> {
+    let mut assumptions = whole.assumptions(&subject.settings);
+    let mut assume = |holds: bool, what: &str| assumptions.extend(holds.then(|| what.to_owned()));
+    let has_api = whole.nodes.values().any(|node| node.roles.contains(&NodeRole::Api));
+    assume(
+        whole.links.is_empty() && whole.sites().len() > 2,
+        "each pair of sites has its own link",
+    );
+    assume(
+        whole.domains.is_empty(),
+        "no two members share a host, power feed, switch or disk array",
+    );
+    assume(has_api && whole.balancer.is_none(), "workers reach the API through a local proxy");
+    let floats = |it: &Balancer| it.kind == BalancerKind::Vip && it.site.is_none();
+    let is_spread = whole.sites().len() > 1;
+    assume(
+        is_spread && whole.balancer.iter().any(floats),
+        "the virtual address can move between sites",
+    );
+    assume(!has_api, "no API server is listed, so the API is not judged");
+    assumptions
+}
+
+pub(super) fn warnings(subject: &Subject, rows: &[Row]) -> Vec<Warning> {
+    let found = [
+        ("unknown-placement", unknown_placement(subject)),
+        ("unstarted-member", unstarted(subject)),
+        ("two-sites", two_sites(subject)),
+        ("timeouts-too-tight", tight_timeouts(subject)),
+        ("stacked-large-cluster", stacked(subject)),
+        ("large-quota", large_quota(subject)),
+        ("api-lost-with-quorum", api_lost(rows)),
+    ];
+    let found = found.into_iter().filter_map(|(code, message)| Some((code, message?)));
+    let all = size(subject)
+        .into_iter()
+        .chain(found)
+        .chain(rows.iter().filter_map(|it| majority(subject, it)));
+    all.map(|(code, message)| Warning { code, message }).collect()
+}
+
+fn size(subject: &Subject) -> Vec<(&'static str, String)> {
+    let voters = subject.topology.voters().len();
+    let mut found = Vec::new();
+    if voters == 1 {
+        let message =
+            "one voter tolerates no failure, and its disk holds the only copy of the data";
+        found.push(("single-voter", message.into()));
+    }
+    if voters.is_multiple_of(2) {
+        let message = format!(
+            "{voters} voters tolerate no more failures than {}, and have one more to fail; \
+             kubespray refuses an even number",
+            voters - 1
+        );
+        found.push(("even-voters", message));
+    }
+    if voters > MOST_VOTERS {
+        let message = format!(
+            "each write goes to all {voters} voters; etcd advises no more than {MOST_VOTERS}"
+        );
+        found.push(("too-many-voters", message));
+    }
+    found
+}
+
+fn unknown_placement(subject: &Subject) -> Option<String> {
+    let topology = &subject.topology;
+    let nodes = topology.nodes.iter().filter(|(_, it)| is_control_plane(it) && it.site.is_none());
+    let mut names: Vec<_> = nodes.map(|(name, _)| &**name).collect();
+    let balancer = topology.balancer.iter().filter(|it| it.kind == BalancerKind::Haproxy);
+    names.extend(balancer.filter(|it| it.site.is_none()).map(|_| "the balancer"));
+    let withheld = match subject.unplaced_voters().is_empty() {
+        true => "what depends on it has no verdict",
+        false => "there is no verdict on sites or links",
+    };
+    (!names.is_empty()).then(|| {
+        format!(
+            "the site of {} is unknown, so {withheld}. Place machines with --site NAME=PATTERN \
+             (a host glob or a CIDR), or set `site` in the topology that `quorumlab import` prints",
+            names.join(", ")
+        )
+    })
+}
+
+fn unstarted(subject: &Subject) -> Option<String> {
+    let mut members = subject.topology.members();
+    members.retain(|name| !subject.topology.nodes[name].started);
+    (!members.is_empty()).then(|| {
+        format!(
+            "registered but never started: {}. Such a voter raises the quorum and gives no vote, \
+             and such a learner blocks the next. Start it or remove it",
+            members.join(", ")
+        )
+    })
+}
+
+fn two_sites(subject: &Subject) -> Option<String> {
+    (subject.unplaced_voters().is_empty() && subject.voters_by_site().len() == 2).then(|| {
+        "however voters are split over two sites, one of the two takes the quorum with it".into()
+    })
+}
+
+fn tight_timeouts(subject: &Subject) -> Option<String> {
+    let (rtt, fsync) = (subject.slowest_round_trip(), subject.slowest_fsync());
+    let what = if rtt >= fsync { "round trip" } else { "fsync" };
+    let [election, slowest]: [Duration; 2] = [subject.settings.election, rtt.max(fsync)];
+    (election < subject.advised_election()).then(|| {
+        format!(
+            "the election timeout of {} is under ten times the slowest {what}, {}; \
+             `quorumlab tune` finds timeouts that fit",
+            format_duration(election),
+            format_duration(slowest)
+        )
+    })
+}
+
+fn stacked(subject: &Subject) -> Option<String> {
+    let mut nodes = subject.topology.nodes.values();
+    let is_stacked = nodes.any(|node| node.is_member() && node.roles.contains(&NodeRole::Api));
+    let workers: usize = subject.workers.values().sum();
+    let [consider, move_out] = STACKED_WORKERS;
+    let advice = match workers > move_out {
+        true => format!("above {move_out}, give etcd hosts of its own"),
+        false => format!("above {consider}, consider giving etcd hosts of its own"),
+    };
+    (is_stacked && workers > consider)
+        .then(|| format!("etcd shares hosts with the API servers of {workers} workers; {advice}"))
+}
+
+fn large_quota(subject: &Subject) -> Option<String> {
+    let quota = subject.settings.quota;
+    (quota > LARGEST_QUOTA).then(|| {
+        format!("the quota of {quota} is over etcd's advised {LARGEST_QUOTA}; a member takes longer to replace")
+    })
+}
+
+fn api_lost(rows: &[Row]) -> Option<String> {
+    let lost = rows.iter().filter(|row| {
+        let is_down = |case: &super::Case| case.api().is_some_and(|it| it.from.always.is_empty());
+        row.faults.len() == 1
+            && !row.is_bystander
+            && row.survives()
+            && row.cases.iter().any(is_down)
+    });
+    let names: Vec<_> = lost.map(|row| describe(&row.faults)).collect();
+    (!names.is_empty()).then(|| {
+        format!(
+            "etcd keeps its quorum, but no worker reaches the API, after the loss of: {}. \
+             Look at where the balancer and the API servers stand",
+            names.join(", ")
+        )
+    })
+}
+
+/// One site or two have their own verdict and warning.
+fn majority(subject: &Subject, row: &Row) -> Option<(&'static str, String)> {
+    let [fault @ Fault { kind, .. }] = &row.faults[..] else { return None };
+    let code = match kind {
+        Kind::Domain(_) if !row.is_bystander => "majority-in-one-domain",
+        Kind::Site if subject.voters_by_site().len() > 2 => "majority-in-one-site",
+        _ => return None,
+    };
+    let voters = subject.topology.voters();
+    let held: Vec<Name> = voters.iter().filter(|it| row.effect.strikes(it)).cloned().collect();
+    (!row.survives() && held.len() > 1 && 2 * held.len() >= voters.len()).then(|| {
+        (
+            code,
+            format!(
+                "{} of {} voters depend on {fault}: {}",
+                held.len(),
+                voters.len(),
+                held.join(", ")
+            ),
+        )
+    })
+}

@@ -1,0 +1,153 @@
+//! What a check came to, as plain data.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use quorumlab_judge::Spread;
+use quorumlab_model::{Name, Scenario};
+
+use super::fault::{Effect, Fault, LeaderPlace};
+use super::suggest::Suggestion;
+use crate::subject::Subject;
+
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub subject: Subject,
+    pub quorum: usize,
+    /// A voter that never started has failed already.
+    pub tolerated_failures: usize,
+    pub assumptions: Vec<String>,
+    pub warnings: Vec<Warning>,
+    /// Members, domains, sites and links, and then their combinations.
+    pub rows: Vec<Row>,
+    /// The smallest first.
+    pub suggestions: Vec<Suggestion>,
+    pub seeds: Range<u64>,
+    /// The seeds on which reads, the API and suggestions were tried.
+    pub few_seeds: Range<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    pub code: &'static str,
+    pub message: String,
+}
+
+/// One failure, or several at once.
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub faults: Vec<Fault>,
+    pub effect: Effect,
+    /// The largest connected group of working voters.
+    pub voters_left: usize,
+    /// What the arithmetic says. The verdict is `survives`.
+    pub quorum_left: bool,
+    /// A domain that holds no member, API server or link. All such rows share one case.
+    pub is_bystander: bool,
+    /// One for each place of the leader; never empty.
+    pub cases: Arc<[Case]>,
+}
+
+impl Row {
+    /// Whether writes resume somewhere, on every seed and wherever the leader was.
+    pub fn survives(&self) -> bool {
+        self.cases.iter().all(Case::survives)
+    }
+
+    /// Whether the runs and the arithmetic differ on any seed.
+    pub fn disagrees(&self) -> bool {
+        if self.quorum_left {
+            !self.survives()
+        } else {
+            self.cases.iter().any(|it| !it.outages.is_empty())
+        }
+    }
+
+    /// The voters through which writes resume on every seed, wherever the leader was.
+    pub fn writable(&self) -> Vec<Name> {
+        let mut writable = self.cases[0].writes.always.clone();
+        writable.retain(|name| self.cases.iter().all(|case| case.writes.always.contains(name)));
+        writable
+    }
+
+    /// With the leader where the outage is longest.
+    pub fn outage(&self) -> Option<Spread> {
+        let spreads: Option<Vec<_>> = self.cases.iter().map(Case::outage).collect();
+        spreads?.into_iter().max_by_key(|spread| (spread.median, spread.max))
+    }
+
+    /// The sites whose workers reach the API wherever the leader was. `None` if it was not judged.
+    pub fn api_from(&self) -> Option<Vec<Name>> {
+        let apis: Vec<_> = self.cases.iter().map(Case::api).collect::<Option<_>>()?;
+        let everywhere = |site: &&Name| apis.iter().all(|api| api.from.always.contains(site));
+        Some(apis[0].from.always.iter().filter(everywhere).cloned().collect())
+    }
+}
+
+/// A failure with the leader in one place, over all the seeds.
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub leader: LeaderPlace,
+    /// False if on some seed the leadership would not move there.
+    pub leader_placed: bool,
+    /// The voters that still run, by whether writes through them commit.
+    pub writes: Reach,
+    pub seeds: u64,
+    /// For each seed on which writes resume: the time until they have through all of
+    /// `writes.always`, or through anyone if that is empty.
+    pub outages: Vec<Duration>,
+    /// How long a leader that is cut off from its quorum goes on, if it steps down on every seed.
+    pub step_down: Option<Spread>,
+    /// `None` in the trials of a suggestion.
+    pub service: Option<Service>,
+    /// The failure, and expectations that state what was found. Its name is safe for a file.
+    pub scenario: Scenario,
+}
+
+impl Case {
+    pub fn survives(&self) -> bool {
+        self.seeds > 0 && self.outages.len() as u64 == self.seeds
+    }
+
+    pub fn outage(&self) -> Option<Spread> {
+        Spread::of(self.outages.iter().copied()).filter(|_| self.survives())
+    }
+
+    pub fn api(&self) -> Option<&Api> {
+        self.service.as_ref()?.api.as_ref()
+    }
+}
+
+/// Who was asked, by the seeds on which they answered.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reach {
+    pub always: Vec<Name>,
+    pub sometimes: Vec<Name>,
+    pub never: Vec<Name>,
+}
+
+impl Reach {
+    /// Whether someone was asked, and all of them answered on every seed.
+    pub fn is_full(&self) -> bool {
+        !self.always.is_empty() && self.sometimes.is_empty() && self.never.is_empty()
+    }
+}
+
+/// What else still works.
+#[derive(Clone, Debug)]
+pub struct Service {
+    pub reads: Reach,
+    pub stale_reads: Reach,
+    /// `None` if there is no API server, or the answer depends on a site that is unknown.
+    pub api: Option<Api>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Api {
+    /// The sites that have power, by whether a worker there can write through the API. With no
+    /// site in the topology, one stands in for wherever the workers are.
+    pub from: Reach,
+    /// The most on one seed.
+    pub controller_restarts: u64,
+}

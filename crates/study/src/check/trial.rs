@@ -1,0 +1,215 @@
+//! The scenarios of one failure with the leader in one place, and how to read their outcomes.
+
+use std::time::Duration;
+
+use quorumlab_judge::{Outcome, Spread};
+use quorumlab_model::quorum::possible_leaders;
+use quorumlab_model::scenario::{Action, Counter, Expectation, Step, Target, Traffic};
+use quorumlab_model::topology::{BalancerKind, NodeRole};
+use quorumlab_model::units::Span;
+use quorumlab_model::{InputError, Name, Plan};
+
+use super::fault::{Effect, Fault, LeaderPlace, describe, failures};
+use super::result::{Api, Case, Reach, Service};
+use crate::script::{Mark, Script, who};
+use crate::subject::Subject;
+
+/// Controllers give up their lease after 10 s, and another takes it over after 15 s.
+const LEASE: Duration = Duration::from_secs(15);
+/// The slowest balancer of any preset drops a server after two checks, 15 s apart.
+const HEALTH_CHECKS: Duration = Duration::from_secs(30);
+
+pub(super) struct Trial<'a> {
+    pub subject: &'a Subject,
+    pub name: String,
+    pub faults: &'a [Fault],
+    pub effect: &'a Effect,
+    pub leader: LeaderPlace,
+    /// Whether the scenario waits for the leadership to move, or only asks for it.
+    pub insists: bool,
+}
+
+/// Who was asked, and by which step.
+type Asked = Vec<(Name, Mark)>;
+
+pub(super) struct WriteMarks {
+    pub elect: Option<Mark>,
+    step_down: Option<Mark>,
+    writes: Asked,
+}
+
+pub(super) struct ServiceMarks {
+    reads: Asked,
+    stale_reads: Asked,
+    api: Option<(Asked, Mark)>,
+}
+
+impl Trial<'_> {
+    fn opening(&self) -> (Script, Option<Mark>) {
+        let mut script = Script::default();
+        let mut elect = None;
+        if !self.leader.among.is_empty() {
+            let action = Action::Elect(who(&self.leader.among));
+            if self.insists {
+                elect = Some(script.act(action));
+            } else {
+                script.push(Step::Try(action));
+                script.wait(3 * self.subject.settings.election);
+            }
+        }
+        script.say(format!("Failure: {}.", describe(self.faults)));
+        self.faults.iter().for_each(|fault| _ = script.act(fault.action()));
+        (script, elect)
+    }
+
+    fn ask_voters(&self, script: &mut Script, traffic: Traffic) -> Asked {
+        let patience = self.subject.patience();
+        let running =
+            self.subject.started_voters().into_iter().filter(|it| !self.effect.dark.contains(it));
+        running.map(|voter| (voter.clone(), script.succeed(traffic, voter, patience))).collect()
+    }
+
+    fn steps_down(&self) -> Expectation {
+        let within = Span::Fixed(self.subject.patience());
+        Expectation::StepsDown { who: who(&self.leader.among), within }
+    }
+
+    pub fn writes(&self) -> Result<(Plan, WriteMarks), InputError> {
+        let (mut script, elect) = self.opening();
+        let writes = self.ask_voters(&mut script, Traffic::Writes);
+        let able = possible_leaders(&self.subject.topology, &failures(self.faults));
+        let is_stranded = self.leader.side.is_some()
+            && self.leader.among.iter().all(|it| !able.contains(it) && !self.effect.strikes(it));
+        let step_down = is_stranded.then(|| script.expect(self.steps_down()));
+        script.none_of(Counter::LostWrites);
+        Ok((self.subject.plan(&self.name, script)?, WriteMarks { elect, step_down, writes }))
+    }
+
+    /// The API layer makes a run several times dearer, so it has a scenario of its own.
+    pub fn service(&self) -> Result<(Plan, ServiceMarks), InputError> {
+        let (mut script, _) = self.opening();
+        let reads = self.ask_voters(&mut script, Traffic::Reads);
+        let stale_reads = self.ask_voters(&mut script, Traffic::StaleReads);
+        let api = self.can_judge_api().then(|| {
+            script.wait(LEASE);
+            let nodes = self.subject.topology.nodes.values();
+            let mut sites = self.subject.topology.sites();
+            sites.retain(|site| !self.effect.sites.contains(site));
+            sites.retain(|site| nodes.clone().any(|node| node.site.as_ref() == Some(site)));
+            let asked =
+                sites.into_iter().map(|site| (site.clone(), script.expect(self.api_up(site))));
+            (asked.collect(), script.none_of(Counter::ControllerRestarts))
+        });
+        script.none_of(Counter::LostWrites);
+        let plan = self.subject.plan(&format!("{}-service", self.name), script)?;
+        Ok((plan, ServiceMarks { reads, stale_reads, api }))
+    }
+
+    fn can_judge_api(&self) -> bool {
+        let topology = &self.subject.topology;
+        let mut servers = topology.nodes.values().filter(|it| it.roles.contains(&NodeRole::Api));
+        let mut haproxy = topology.balancer.iter().filter(|it| it.kind == BalancerKind::Haproxy);
+        servers.clone().next().is_some()
+            && (servers.all(|node| node.site.is_some()) && haproxy.all(|it| it.site.is_some())
+                || !self.faults.iter().any(|fault| fault.needs_sites(topology)))
+    }
+
+    fn api_up(&self, from: Name) -> Expectation {
+        let balancer = self.subject.topology.balancer.as_ref();
+        let is_shared = balancer.is_some_and(|it| it.kind != BalancerKind::Local);
+        let within =
+            self.subject.patience() + if is_shared { HEALTH_CHECKS } else { Duration::ZERO };
+        Expectation::ApiUp { from, within: Span::Fixed(within.max(LEASE)) }
+    }
+
+    pub fn case(
+        self,
+        marks: &WriteMarks,
+        outcomes: &[Outcome],
+        service: Option<Service>,
+    ) -> Result<Case, InputError> {
+        let writes = reach(&marks.writes, outcomes);
+        let outage = |outcome| {
+            let times =
+                marks.writes.iter().filter_map(|(name, mark)| Some((name, mark.time(outcome)?)));
+            let steady = times.clone().filter(|(name, _)| writes.always.contains(name));
+            steady.map(|(_, time)| time).max().or(times.map(|(_, time)| time).min())
+        };
+        let outages = outcomes.iter().filter_map(outage).collect();
+        let step_down = marks.step_down.and_then(|mark| Spread::of(mark.times(outcomes)?));
+        let script = self.findings(&writes, step_down.is_some(), service.as_ref());
+        Ok(Case {
+            scenario: self.subject.plan(&self.name, script)?.scenario,
+            leader: self.leader,
+            leader_placed: self.insists,
+            writes,
+            seeds: outcomes.len() as u64,
+            outages,
+            step_down,
+            service,
+        })
+    }
+
+    /// What held on some seeds only is left unsaid.
+    fn findings(&self, writes: &Reach, steps_down: bool, service: Option<&Service>) -> Script {
+        let (mut script, _) = self.opening();
+        let patience = self.subject.patience();
+        let api =
+            service.and_then(|it| it.api.as_ref()).map(|it| it.from.clone()).unwrap_or_default();
+        if steps_down {
+            script.expect(self.steps_down());
+        }
+        if !writes.always.is_empty() {
+            script.succeed(Traffic::Writes, who(&writes.always), patience);
+        }
+        api.always.into_iter().for_each(|site| _ = script.expect(self.api_up(site)));
+        if !writes.never.is_empty() {
+            script.fail(Traffic::Writes, who(&writes.never), patience);
+        }
+        let stale = service.iter().flat_map(|it| &it.stale_reads.always);
+        let stale: Vec<_> = stale.filter(|name| writes.never.contains(name)).collect();
+        if !stale.is_empty() {
+            script.succeed(Traffic::StaleReads, who(stale), patience);
+        }
+        let during = Span::Fixed(patience);
+        for from in api.never {
+            script.expect(Expectation::ApiDown { from, during });
+        }
+        if *writes == Reach::default() {
+            script.expect(Expectation::NoLeader { among: Target::All.into(), during });
+        }
+        script.none_of(Counter::LostWrites);
+        script
+    }
+}
+
+impl ServiceMarks {
+    pub fn read(&self, outcomes: &[Outcome]) -> Service {
+        let api = self.api.as_ref().map(|(sites, restarts)| Api {
+            from: reach(sites, outcomes),
+            controller_restarts: outcomes
+                .iter()
+                .filter_map(|it| restarts.count(it))
+                .max()
+                .unwrap_or(0),
+        });
+        Service {
+            reads: reach(&self.reads, outcomes),
+            stale_reads: reach(&self.stale_reads, outcomes),
+            api,
+        }
+    }
+}
+
+fn reach(asked: &Asked, outcomes: &[Outcome]) -> Reach {
+    let mut reach = Reach::default();
+    for (name, mark) in asked {
+        let names = match outcomes.iter().filter_map(|outcome| mark.time(outcome)).count() {
+            0 => &mut reach.never,
+            answered if answered == outcomes.len() => &mut reach.always,
+            _ => &mut reach.sometimes,
+        };
+        names.push(name.clone());
+    }
+    reach
+}

@@ -1,0 +1,156 @@
+//! The cluster under study, cut down to what a run needs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use quorumlab_model::scenario::Cluster;
+use quorumlab_model::topology::{Node, NodeRole};
+use quorumlab_model::{InputError, Name, Plan, Scenario, Setting, Settings, Topology};
+
+use crate::script::Script;
+
+#[derive(Clone, Debug)]
+pub struct Subject {
+    /// The members and API servers, with the domains that they and the links depend on. A site
+    /// with none of those keeps one node, so that it still exists.
+    pub topology: Topology,
+    pub settings: Settings,
+    /// How many workers each site has. `None` is an unknown site.
+    pub workers: BTreeMap<Option<Name>, usize>,
+    /// What the topology and the flags set, one for each key.
+    chosen: Vec<Setting>,
+}
+
+/// Whether it gets a machine of its own in a run.
+pub fn is_control_plane(node: &Node) -> bool {
+    node.is_member() || node.roles.contains(&NodeRole::Api)
+}
+
+impl Subject {
+    pub fn new(whole: &Topology, flags: &[Setting]) -> Result<Self, InputError> {
+        whole.validate()?;
+        let mut topology = Topology {
+            links: whole.links.clone(),
+            balancer: whole.balancer.clone(),
+            ..Topology::default()
+        };
+        let (control, others): (Vec<_>, Vec<_>) =
+            whole.nodes.iter().partition(|(_, node)| is_control_plane(node));
+        let mut sites: BTreeSet<_> = control.iter().flat_map(|(_, node)| &node.site).collect();
+        for (name, node) in control {
+            topology.nodes.insert(name.clone(), node.clone());
+        }
+        for (name, node) in others {
+            if node.site.as_ref().is_some_and(|site| sites.insert(site)) {
+                topology.nodes.insert(name.clone(), Node { domains: Vec::new(), ..node.clone() });
+            }
+        }
+
+        let of_nodes = topology.nodes.values().flat_map(|node| &node.domains);
+        let mut needed: Vec<_> =
+            of_nodes.chain(whole.links.values().flat_map(|it| &it.domains)).collect();
+        while let Some(name) = needed.pop() {
+            let domain = &whole.domains[name];
+            if topology.domains.insert(name.clone(), domain.clone()).is_none() {
+                needed.extend(&domain.within);
+            }
+        }
+
+        let mut workers = BTreeMap::new();
+        for node in whole.nodes.values().filter(|node| node.roles.contains(&NodeRole::Worker)) {
+            *workers.entry(node.site.clone()).or_default() += 1;
+        }
+        Self { topology, settings: Settings::default(), workers, chosen: whole.settings.clone() }
+            .with(flags)
+    }
+
+    /// The same cluster, with these settings beating its own.
+    pub(crate) fn with(&self, more: &[Setting]) -> Result<Self, InputError> {
+        let settings = Settings::resolve(&self.chosen, &[], more)?;
+        let mut chosen = self.chosen.clone();
+        for setting in more {
+            chosen.retain(|earlier| earlier.key() != setting.key());
+            chosen.push(setting.clone());
+        }
+        Ok(Self { settings, chosen, ..self.clone() })
+    }
+
+    /// The same cluster, with this setting unless the user chose another value for it.
+    pub(crate) fn by_default(&self, setting: Setting) -> Result<Self, InputError> {
+        let is_open = self.chosen.iter().all(|chosen| chosen.key() != setting.key());
+        self.with(is_open.then_some(setting).as_slice())
+    }
+
+    pub(crate) fn plan(&self, name: &str, script: Script) -> Result<Plan, InputError> {
+        // The study picks the seeds.
+        let settings = self.chosen.iter().filter(|it| !matches!(it, Setting::Seed(_))).cloned();
+        let cluster = Cluster::Inline(self.topology.clone());
+        let file = format!("{name}.scenario");
+        let scenario = Scenario::from_steps(&file, cluster, settings.collect(), script.steps)?;
+        Plan::new(scenario, self.topology.clone(), &[])
+    }
+
+    pub fn site_of(&self, node: &Name) -> Option<&Name> {
+        self.topology.nodes.get(node)?.site.as_ref()
+    }
+
+    pub fn started_voters(&self) -> Vec<Name> {
+        let mut voters = self.topology.voters();
+        voters.retain(|name| self.topology.nodes[name].started);
+        voters
+    }
+
+    /// The voters whose site is unknown.
+    pub fn unplaced_voters(&self) -> Vec<Name> {
+        self.topology.voters().into_iter().filter(|name| self.site_of(name).is_none()).collect()
+    }
+
+    /// The voters of each site that has any.
+    pub fn voters_by_site(&self) -> BTreeMap<Name, Vec<Name>> {
+        let mut sites: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for voter in self.topology.voters() {
+            if let Some(site) = self.site_of(&voter) {
+                sites.entry(site.clone()).or_default().push(voter);
+            }
+        }
+        sites
+    }
+
+    /// The longest round trip between two voters, jitter included.
+    pub fn slowest_round_trip(&self) -> Duration {
+        let voters = self.topology.voters();
+        let sites: BTreeSet<_> = voters.iter().map(|voter| self.site_of(voter)).collect();
+        let pairs = sites.iter().flat_map(|from| sites.iter().map(move |to| (*from, *to)));
+        let paths =
+            pairs.filter_map(|(from, to)| self.topology.site_path(&self.settings, from, to));
+        paths.map(|path| path.rtt + path.jitter).max().unwrap_or_default()
+    }
+
+    pub fn slowest_fsync(&self) -> Duration {
+        let fsync = |name| self.topology.nodes[name].fsync.unwrap_or(self.settings.fsync);
+        self.topology.voters().iter().map(fsync).max().unwrap_or_default()
+    }
+
+    /// etcd advises ten round trips. A member's ticks wait for its disk, so that counts alike.
+    pub fn advised_election(&self) -> Duration {
+        10 * self.slowest_round_trip().max(self.slowest_fsync())
+    }
+
+    /// Writes count as stopped when none commits for this long.
+    pub fn patience(&self) -> Duration {
+        let for_slow_paths = Duration::from_secs((4 * self.advised_election()).as_secs().min(60));
+        for_slow_paths.max(10 * self.settings.election)
+    }
+
+    /// `wanted`, or that with a number, so that it is nobody's name yet.
+    pub(crate) fn unused_name(&self, wanted: &str) -> Name {
+        let Topology { nodes, domains, links, .. } = &self.topology;
+        let sites = self.topology.sites();
+        let used: Vec<_> =
+            nodes.keys().chain(domains.keys()).chain(links.keys()).chain(&sites).collect();
+        let numbered = (2..).map(|number| format!("{wanted}-{number}"));
+        let mut names = [wanted.to_owned()].into_iter().chain(numbered);
+        let is_free = |name: &String| !used.iter().any(|it| it.eq_ignore_ascii_case(name));
+        names.find(is_free).expect("there is no end of numbers").into()
+    }
+}

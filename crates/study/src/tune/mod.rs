@@ -1,0 +1,189 @@
+//! Sweeps the heartbeat and the election timeout: needless elections against failover time.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use quorumlab_judge::outcome::RunError;
+use quorumlab_judge::{Outcome, Spread};
+use quorumlab_model::scenario::{Comparison, Counter, Expectation, Target};
+use quorumlab_model::units::Share;
+use quorumlab_model::{InputError, Scenario, Setting, Settings, Topology, limits};
+
+use crate::bench::Bench;
+use crate::script::{Mark, Script};
+use crate::subject::Subject;
+
+/// Heartbeats and election timeouts, in milliseconds.
+const USUAL: [(u64, u64); 6] =
+    [(50, 500), (100, 1000), (200, 1000), (200, 2000), (250, 5000), (500, 5000)];
+/// Tried one at a time, while nothing shorter suits.
+const LONGER: [(u64, u64); 3] = [(1000, 10_000), (2000, 20_000), (5000, 50_000)];
+/// The share of writes that a steady cluster commits, on its worst seed.
+pub const STEADY_SUCCESS: Share = Share { per_million: 990_000 };
+
+#[derive(Clone, Debug)]
+pub struct Tuning {
+    pub subject: Subject,
+    pub assumptions: Vec<String>,
+    pub seeds: u64,
+    /// How long each seed was watched with nothing failing.
+    pub watched: Duration,
+    /// By election timeout, then heartbeat. The cluster's own are among them.
+    pub candidates: Vec<Candidate>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub heartbeat: Duration,
+    pub election: Duration,
+    /// While nothing failed, summed over the seeds.
+    pub needless_elections: u64,
+    /// While nothing failed, on the worst seed.
+    pub write_success: Share,
+    pub write_latency: Option<Spread>,
+    /// From the leader's power cut until writes commit through every other voter. `None` unless
+    /// they do on every seed.
+    pub failover: Option<Spread>,
+    /// With expectations that state what was found.
+    pub scenario: Scenario,
+}
+
+/// How a candidate fares, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fit {
+    Suits,
+    /// Steady in the runs, but shorter than etcd's default. CPU and scheduling pauses are not
+    /// modelled, so the runs cannot vouch for that.
+    BelowDefault,
+    /// Steady in the runs, but under ten round trips or fsyncs.
+    LittleMargin,
+    NoFailover,
+    Unsteady,
+}
+
+impl Candidate {
+    fn is_steady(&self) -> bool {
+        self.needless_elections == 0 && self.write_success >= STEADY_SUCCESS
+    }
+}
+
+impl Tuning {
+    pub fn fit(&self, candidate: &Candidate) -> Fit {
+        if !candidate.is_steady() {
+            Fit::Unsteady
+        } else if candidate.failover.is_none() && self.can_fail_over() {
+            Fit::NoFailover
+        } else if candidate.election < self.subject.advised_election().min(limits::ELECTION) {
+            Fit::LittleMargin
+        } else if candidate.election < Settings::default().election {
+            Fit::BelowDefault
+        } else {
+            Fit::Suits
+        }
+    }
+
+    /// Whether there is a voter to spare. If not, no timeout brings a failover.
+    pub fn can_fail_over(&self) -> bool {
+        let voters = self.subject.topology.voters().len();
+        self.subject.started_voters().len() > quorumlab_model::quorum::quorum(voters)
+    }
+
+    /// The shortest election timeout that suits.
+    pub fn recommended(&self) -> Option<&Candidate> {
+        self.candidates.iter().find(|candidate| self.fit(candidate) == Fit::Suits)
+    }
+
+    pub fn is_current(&self, candidate: &Candidate) -> bool {
+        let settings = &self.subject.settings;
+        (candidate.heartbeat, candidate.election) == (settings.heartbeat, settings.election)
+    }
+}
+
+pub fn tune(
+    bench: &Bench<'_>,
+    topology: &Topology,
+    flags: &[Setting],
+    watched: Duration,
+) -> Result<Tuning, RunError> {
+    let subject = Subject::new(topology, flags)?;
+    if subject.settings.writes.interval().is_none_or(|interval| interval > watched) {
+        let error =
+            InputError::new("no background write would be sent while the cluster is watched");
+        return Err(error.with_help("raise `writes` or --watch").into());
+    }
+    let timeouts =
+        |(heartbeat, election)| (Duration::from_millis(election), Duration::from_millis(heartbeat));
+    let current = (subject.settings.election, subject.settings.heartbeat);
+    let first: BTreeSet<_> = USUAL.map(timeouts).into_iter().chain([current]).collect();
+    let mut tuning = Tuning {
+        assumptions: topology.assumptions(&subject.settings),
+        subject,
+        seeds: bench.seeds.end - bench.seeds.start,
+        watched,
+        candidates: Vec::new(),
+    };
+    for &pair in &first {
+        tuning.try_out(bench, pair)?;
+    }
+    for pair in LONGER.map(timeouts).into_iter().filter(|pair| !first.contains(pair)) {
+        if tuning.recommended().is_none_or(|best| best.election > pair.0) {
+            tuning.try_out(bench, pair)?;
+        }
+    }
+    Ok(tuning)
+}
+
+impl Tuning {
+    fn try_out(
+        &mut self,
+        bench: &Bench<'_>,
+        (election, heartbeat): (Duration, Duration),
+    ) -> Result<(), RunError> {
+        let subject =
+            self.subject.with(&[Setting::Heartbeat(heartbeat), Setting::Election(election)])?;
+        let name = format!("heartbeat-{}-election-{}", heartbeat.as_millis(), election.as_millis());
+        let mut script = Script::default();
+        script.wait(self.watched);
+        let mut found = script.clone();
+        let elections = script.none_of(Counter::Elections);
+        let success = steady_writes(&mut script);
+        let latency = script.write_latency(Target::All, limits::DELAY);
+        let failover = self.can_fail_over().then(|| script.fail_over(subject.patience()));
+        let outcomes: Vec<Outcome> =
+            bench.run_all(&[subject.plan(&name, script)?], bench.seeds.clone())?.remove(0);
+
+        let spread = |mark: Mark| Spread::of(mark.times(&outcomes)?);
+        let counts = outcomes.iter().filter_map(|outcome| elections.count(outcome));
+        let shares = outcomes.iter().map(|outcome| success.share(outcome).unwrap_or_default());
+        let (write_success, failover) =
+            (shares.min().unwrap_or_default(), failover.and_then(spread));
+        let limit = counts.clone().max().unwrap_or(0);
+        found.expect(Expectation::Count {
+            counter: Counter::Elections,
+            comparison: Comparison::AtMost,
+            limit,
+        });
+        if write_success >= STEADY_SUCCESS {
+            steady_writes(&mut found);
+        }
+        if failover.is_some() {
+            found.fail_over(subject.patience());
+        }
+        self.candidates.push(Candidate {
+            heartbeat,
+            election,
+            needless_elections: counts.sum(),
+            write_success,
+            write_latency: spread(latency),
+            failover,
+            scenario: subject.plan(&name, found)?.scenario,
+        });
+        self.candidates.sort_by_key(|candidate| (candidate.election, candidate.heartbeat));
+        Ok(())
+    }
+}
+
+fn steady_writes(script: &mut Script) -> Mark {
+    let (via, limit) = (Target::All.into(), STEADY_SUCCESS);
+    script.expect(Expectation::WriteSuccess { via, comparison: Comparison::AtLeast, limit })
+}
