@@ -10,8 +10,10 @@ mod explore;
 mod flags;
 mod history;
 mod import;
+mod lessons;
 mod logging;
 mod output;
+mod play;
 mod progress;
 mod rehearse;
 mod run;
@@ -59,6 +61,7 @@ enum Command {
     Schema(schema::Args),
     Explore(explore::Args),
     History(history::Args),
+    Play(play::Args),
     Completions(completions::Args),
     #[command(name = quorumlab_etcd::SANDBOX_ARGUMENT, hide = true)]
     EtcdSandbox,
@@ -77,6 +80,7 @@ impl Command {
             Self::Schema(args) => schema::execute(args),
             Self::Explore(args) => explore::execute(args),
             Self::History(args) => history::execute(args),
+            Self::Play(args) => play::execute(args),
             Self::Completions(args) => completions::execute(args),
             Self::EtcdSandbox => Ok(etcd::serve_sandbox()),
         }

@@ -7,7 +7,8 @@ use quorumlab_study::sweep::Recording;
 
 use crate::batch::{Batch, Job};
 use crate::exit::{Error, Exit};
-use crate::flags::{Jobs, Json, Junit, Overrides, Seeds};
+use crate::flags::{Html, Jobs, Json, Junit, Overrides, Seeds};
+use crate::lessons::Builtin;
 use crate::output::{self, OutputFile, Outputs};
 use crate::{etcd, scenarios};
 
@@ -18,9 +19,11 @@ use crate::{etcd, scenarios};
   quorumlab run vpn.scenario --seed 7 --seeds 1     one seed, told as a timeline
   quorumlab run vpn.scenario --set pre-vote=off     the same faults under another setting
   quorumlab run vpn.scenario --engine etcd          the same script on real etcd
+  quorumlab run vpn.scenario --html vpn.html        a replay to scrub, in one file
+  quorumlab run lesson:majority                     the first of the built-in lessons
   RUST_LOG=openraft=debug quorumlab run vpn.scenario --seeds 1")]
 pub struct Args {
-    /// Scenario files or folders
+    /// Scenario files or folders, or lesson:NAME
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -33,6 +36,8 @@ pub struct Args {
     json: Json,
     #[command(flatten)]
     junit: Junit,
+    #[command(flatten)]
+    html: Html,
     /// Write every event of one seed as JSON Lines: the first that fails, or else the first
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -60,7 +65,14 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     let mut outputs = Outputs::sparing(plans.iter().flat_map(scenarios::files_of));
     let junit = outputs.optional(&args.junit.junit)?;
     let trace = outputs.optional(&args.trace)?;
+    let html = outputs.optional(&args.html.html)?;
     args.jobs.apply()?;
+
+    let lesson = match args.paths.as_slice() {
+        [path] if !args.json.json && html.is_none() => Builtin::named(path)?,
+        _ => None,
+    };
+    let guess = lesson.map(Builtin::ask).transpose()?.flatten();
 
     let wants_timeline = plans.len() == 1 && !args.json.json;
     let recording = match trace {
@@ -68,21 +80,33 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
         None if args.json.json && junit.is_none() => Recording::Never,
         None => Recording::IfShort { lone_pass: wants_timeline },
     };
-    let runs = run_all(plans, recording, &args)?;
+    let sim_seeds = if lesson.is_some() { 1 } else { Seeds::USUAL };
+    let runs = run_all(plans, sim_seeds, recording, &args)?;
 
     output::print(&if args.json.json { report::json(&runs) } else { report::terminal(&runs) })?;
+    if let Some(lesson) = lesson {
+        lesson.explain(guess)?;
+    }
     if let Some(file) = junit {
         file.write(report::junit(&runs))?;
     }
     if let Some(file) = trace {
         write_trace(&file, &runs[0])?;
     }
+    if let Some(file) = html {
+        write_replay(&file, &runs)?;
+    }
     let any = |status| runs.iter().any(|run| run.status() == status);
     // Where every scenario was skipped, nothing has held.
     Ok(Exit::of(any(Status::Passed) && !any(Status::Failed), any(Status::Broken)))
 }
 
-fn run_all(plans: Vec<Plan>, recording: Recording, args: &Args) -> Result<Vec<Run>, Error> {
+fn run_all(
+    plans: Vec<Plan>,
+    sim_seeds: u64,
+    recording: Recording,
+    args: &Args,
+) -> Result<Vec<Run>, Error> {
     let mut flags: Vec<_> = args.overrides.words().collect();
     let (batch, usual_seeds) = match (args.engine, &args.program.etcd) {
         (Some(Engine::Sim), Some(_)) => {
@@ -90,7 +114,7 @@ fn run_all(plans: Vec<Plan>, recording: Recording, args: &Args) -> Result<Vec<Ru
             return Err(error.with_help("leave one of them out").into());
         }
         (Some(Engine::Sim) | None, None) => {
-            (Batch { lab: &Simulator::default(), etcd: None, recording }, Seeds::USUAL)
+            (Batch { lab: &Simulator::default(), etcd: None, recording }, sim_seeds)
         }
         (Some(Engine::Etcd), _) | (None, Some(_)) => {
             flags.extend(args.program.words());
@@ -105,6 +129,19 @@ fn run_all(plans: Vec<Plan>, recording: Recording, args: &Args) -> Result<Vec<Ru
         jobs.push(Job { skipped: batch.lab.unsupported(&plan), plan, seeds, flags: flags.clone() });
     }
     batch.run(jobs)
+}
+
+/// Of the first scenario that failed, or else of the first that ran.
+fn write_replay(file: &OutputFile, runs: &[Run]) -> Result<(), Error> {
+    let ran = runs.iter().filter(|run| run.status() != Status::Skipped);
+    let Some(run) = ran.min_by_key(|run| run.status() == Status::Passed) else { return Ok(()) };
+    let seed = run.summary.failed_seeds.first().unwrap_or(&run.first_seed);
+    let recorded = match &run.recorded {
+        Some(recorded) => recorded,
+        // Real etcd is always recorded as it runs.
+        None => &quorumlab_web::record(&Simulator::default(), &run.plan, *seed)?,
+    };
+    Ok(file.write(quorumlab_web::replay_page(&run.plan, recorded, &run.summary, run.etcd))?)
 }
 
 fn write_trace(file: &OutputFile, run: &Run) -> Result<(), InputError> {

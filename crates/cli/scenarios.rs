@@ -8,6 +8,7 @@ use quorumlab_model::{InputError, Plan, Setting};
 use walkdir::WalkDir;
 
 use crate::exit::Error;
+use crate::lessons::Builtin;
 
 const ERRORS_SHOWN: usize = 10;
 
@@ -20,7 +21,7 @@ pub fn load(paths: &[PathBuf], flags: &[Setting]) -> Result<Vec<Plan>, Error> {
             if !seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
                 continue;
             }
-            match quorumlab_import::load_plan(&file, flags).and_then(with_expectation) {
+            match load_one(&file, flags).and_then(with_expectation) {
                 Ok(plan) => plans.push(plan),
                 // A bad flag or a shared topology is at fault only once.
                 Err(error) if errors.len() == ERRORS_SHOWN || errors.contains(&error) => {}
@@ -29,6 +30,13 @@ pub fn load(paths: &[PathBuf], flags: &[Setting]) -> Result<Vec<Plan>, Error> {
         }
     }
     if errors.is_empty() { Ok(plans) } else { Err(errors.into()) }
+}
+
+fn load_one(file: &Path, flags: &[Setting]) -> Result<Plan, InputError> {
+    match Builtin::named(file)? {
+        Some(lesson) => lesson.plan(flags),
+        None => quorumlab_import::load_plan(file, flags),
+    }
 }
 
 /// The scenario's own file and its cluster's.

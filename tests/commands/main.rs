@@ -7,4 +7,5 @@ mod outputs;
 mod rehearse;
 mod run;
 mod support;
+mod teaching;
 mod usage;

@@ -1,0 +1,82 @@
+// Plots of measured times. A series is its values in ascending order.
+
+import { html, legend, onWidth, svg } from "#browser/dom.js";
+import { duration, ticks } from "#browser/format.js";
+
+/** @import { Series } from "#browser/data.js" */
+
+const MARGIN = 22;
+
+/**
+ * A chart with a time axis from 0 to past the largest value, redrawn to fit its width.
+ * @param {Series[]} series Those that share the axis.
+ * @param {number} height Above the axis labels.
+ * @param {boolean} labelled
+ * @param {(x: (ms: number) => number) => SVGElement[]} draw
+ */
+function chart(series, height, labelled, draw) {
+  const element = html("div", { class: "chart" });
+  const end = 1.05 * Math.max(1, ...series.map(({ values }) => values.at(-1) ?? 0));
+  onWidth(element, (width) => {
+    /** @param {number} ms */
+    const x = (ms) => MARGIN + ((width - 2 * MARGIN) * ms) / end;
+    const axis = ticks(end, width / 80).flatMap((ms) => [
+      svg("path", { class: "grid", d: `M${x(ms)} 0V${height}` }),
+      labelled && svg("text", { class: "tick", x: x(ms), y: height + 14 }, duration(ms)),
+    ]);
+    const size = { width, height: height + (labelled ? 18 : 0), "aria-hidden": "true" };
+    element.replaceChildren(svg("svg", size, ...axis, ...draw(x)));
+  });
+  return element;
+}
+
+/** @param {number[]} values */
+const median = (values) => values[Math.ceil(values.length / 2) - 1];
+
+/** @param {number[]} values */
+const figures = (values) =>
+  `median ${duration(median(values))}, ${duration(values[0])} to ${duration(values[values.length - 1])}`;
+
+/**
+ * A row for each series: a dot for each value, and a bar at the median.
+ * @param {Series[]} all
+ */
+export function spreadPlot(all) {
+  const series = all.filter(({ values }) => values.length);
+  const rows = series.flatMap(({ label, values }, row) => [
+    html("p", {}, html("code", {}, label), html("span", { class: "hint" }, figures(values))),
+    chart(series, 44, row === series.length - 1, (x) => [
+      svg("path", { class: "range", d: `M${x(values[0])} 22H${x(values[values.length - 1])}` }),
+      ...values.map((ms, at) =>
+        svg("circle", { class: "dot", cx: x(ms), cy: 22 + ((at % 3) - 1) * 5, r: 3.5 }),
+      ),
+      svg("path", { class: "median", d: `M${x(median(values))} 9v26` }),
+    ]),
+  ]);
+  return html("div", { class: "spread-plot" }, ...rows);
+}
+
+/**
+ * Cumulative distributions on one axis: the share of runs that took no longer than each time.
+ * @param {Series[]} all
+ */
+export function overlayPlot(all) {
+  const series = all.filter(({ values }) => values.length);
+  const [top, bottom] = [6, 130];
+  const curves = chart(series, bottom, true, (x) => [
+    ...series.map(({ values }, index) => {
+      const rises = values.map(
+        (ms, at) => `H${x(ms)}V${bottom - ((bottom - top) * (at + 1)) / values.length}`,
+      );
+      return svg("path", {
+        class: `curve series-${index}`,
+        d: `M${x(0)} ${bottom}${rises.join("")}h12`,
+      });
+    }),
+    svg("text", { class: "tick", x: MARGIN + 22, y: top + 8 }, "all runs"),
+  ]);
+  const keys = legend(
+    series.map(({ label, values }, index) => [`series-${index}`, `${label}: ${figures(values)}`]),
+  );
+  return html("div", {}, curves, keys);
+}

@@ -1,0 +1,202 @@
+// The whole run at a glance: a lane for each member, and marks for the script. It is the scrubber.
+
+import { html, legend, onWidth, svg } from "#browser/dom.js";
+import { clip, clockTime, duration, ticks } from "#browser/format.js";
+import { describe } from "#browser/replay/scene.js";
+
+/** @import { Member, Replay } from "#browser/data.js" */
+/** @typedef {(time: number) => number} Scale */
+
+const [MARKS, AXIS, RIGHT, LETTER] = [38, 18, 10, 6.4];
+const LONG_WAIT_MS = 500;
+/** Each fate's shape, and the pixels that it needs to itself. */
+const WRITES = {
+  committed: { shape: "m0-3v6", room: 3 },
+  unknown: { shape: "m0-2.5a2.5 2.5 0 1 0 .01 0", room: 7 },
+  failed: { shape: "m-2.5-2.5l5 5m0-5l-5 5", room: 7 },
+};
+
+export class Timeline {
+  #chart = html("div");
+  #playhead = html("div", { class: "playhead" });
+  #slider = html("input", { type: "range", min: 0, step: "any", "aria-label": "Time" });
+  #track = html("div", { class: "track" }, this.#playhead, this.#slider);
+  element = html(
+    "div",
+    {},
+    html("div", { class: "timeline" }, this.#chart, this.#track),
+    legend([
+      ["lane leader", "leader"],
+      ["lane follower", "follower"],
+      ["lane candidate", "seeking votes"],
+      ["lane learner", "learner"],
+      ["lane down", "down"],
+      ["write committed", "write committed"],
+      ["write waiting", "waiting"],
+      ["write failed", "failed"],
+      ["write unknown", "unknown"],
+    ]),
+  );
+  /** @type {Replay | null} */
+  #replay = null;
+  #width = 0;
+
+  /** @param {(time: number) => void} seek */
+  constructor(seek) {
+    this.#slider.addEventListener("input", () => seek(this.#slider.valueAsNumber));
+    onWidth(this.#chart, (width) => {
+      this.#width = width;
+      if (this.#replay) this.load(this.#replay);
+    });
+  }
+
+  /** @param {Replay} replay */
+  load(replay) {
+    this.#replay = replay;
+    this.#slider.max = String(replay.end);
+    if (!this.#width) return;
+    const { layout, members, end } = replay;
+    const names = layout.members.map(({ name }) => clip(name, this.#width < 500 ? 7 : 14));
+    const left = 14 + 7.5 * Math.max(...names.map(({ length }) => length));
+    const span = this.#width - left - RIGHT;
+    /** @type {Scale} */
+    const x = (time) => left + (span * Math.min(Math.max(time, 0), end)) / Math.max(end, 1);
+    const pitch = members.length > 5 ? 26 : 33;
+    const bottom = MARKS + pitch * members.length;
+    const axis = ticks(end, span / 70).flatMap((time) => [
+      svg("path", { class: "grid", d: `M${x(time)} ${MARKS}V${bottom}` }),
+      svg(
+        "text",
+        { class: "tick", x: Math.min(x(time), this.#width - 18), y: bottom + 13 },
+        duration(time),
+      ),
+    ]);
+    const lanes = members.map((member, row) =>
+      svg(
+        "g",
+        { transform: `translate(0 ${MARKS + row * pitch})` },
+        svg("text", { class: "name", x: 0, y: pitch / 2 - 2 }, names[row]),
+        ...roles(member, end, x, pitch - 12),
+        ...writes(member, x, pitch - 6),
+      ),
+    );
+    const stripes = svg(
+      "pattern",
+      {
+        id: "stripes",
+        width: 6,
+        height: 6,
+        patternUnits: "userSpaceOnUse",
+        patternTransform: "rotate(45)",
+      },
+      svg("rect", { width: 3, height: 6 }),
+    );
+    const size = { width: this.#width, height: bottom + AXIS, "aria-hidden": "true" };
+    this.#chart.replaceChildren(
+      svg("svg", size, stripes, ...axis, ...lanes, ...marks(replay, x, bottom)),
+    );
+    this.#track.style.inset = `0 ${RIGHT}px ${AXIS}px ${left}px`;
+  }
+
+  /** @param {number} time */
+  show(time) {
+    this.#slider.value = String(time);
+    this.#slider.ariaValueText = clockTime(time);
+    this.#playhead.style.left = `${(100 * time) / Math.max(this.#replay?.end ?? 1, 1)}%`;
+  }
+}
+
+/** @type {(member: Member, end: number, x: Scale, height: number) => SVGElement[]} */
+function roles({ states }, end, x, height) {
+  const changes = states
+    .map((state) => ({ ...describe(state), at: state.at, term: state.term }))
+    .filter((it, at, all) => it.status !== all[at - 1]?.status || it.term !== all[at - 1].term);
+  return changes.flatMap(({ look, status, at, term }, index) => {
+    const width = x(changes[index + 1]?.at ?? end) - x(at);
+    if (width <= 0 || look === "absent") return [];
+    const labels = look === "down" ? [status] : [`${status}, term ${term}`, status];
+    const label = labels.find(({ length }) => length * LETTER + 8 < width);
+    return svg(
+      "g",
+      { class: `lane ${look}` },
+      svg("rect", { x: x(at), width: Math.max(width - 1, 1), height, rx: 3 }),
+      label && look !== "candidate" && svg("text", { x: x(at) + 5, y: height / 2 + 3.5 }, label),
+    );
+  });
+}
+
+/**
+ * A write that commits is marked when it does, and any other when it was sent. So the marks of
+ * those that waited out a partition do not suggest that they got through it.
+ * @type {(member: Member, x: Scale, y: number) => SVGElement[]}
+ */
+function writes(member, x, y) {
+  let [waits, covered] = ["", 0];
+  for (const [asked, answered, fate] of member.writes) {
+    if (fate !== "committed" || answered === null || answered - asked < LONG_WAIT_MS) continue;
+    if (answered > covered) waits += `M${x(Math.max(asked, covered))} ${y}H${x(answered)}`;
+    covered = Math.max(covered, answered);
+  }
+  const marks = Object.entries(WRITES).map(([fate, { shape, room }]) => {
+    const times = member.writes
+      .filter(([, , outcome]) => outcome === fate)
+      .map(([asked, answered]) => (fate === "committed" ? (answered ?? asked) : asked));
+    let [d, free] = ["", 0];
+    for (const time of times.sort((a, b) => a - b)) {
+      if (x(time) < free) continue;
+      d += `M${x(time).toFixed(1)} ${y}${shape}`;
+      free = x(time) + room;
+    }
+    return svg("path", { class: `write ${fate}`, d });
+  });
+  return [svg("path", { class: "write waiting", d: waits }), ...marks];
+}
+
+/** @type {(replay: Replay, x: Scale, bottom: number) => SVGElement[]} */
+function marks({ steps, violations, end }, x, bottom) {
+  const together = Map.groupBy(
+    steps.filter(({ kind }) => kind === "action"),
+    ({ started }) => Math.round(x(started) / 8),
+  );
+  const actions = [...together.values()].map((all) => ({
+    started: all[0].started,
+    text: all.map(({ text }) => text).join("; "),
+  }));
+  const faults = actions.map(({ started, text }, index) => {
+    const room = Math.floor((x(actions[index + 1]?.started ?? end) - x(started) - 14) / LETTER);
+    return svg(
+      "g",
+      { class: "fault" },
+      svg("path", { class: "drop", d: `M${x(started)} 12V${bottom}` }),
+      svg("path", { d: `M${x(started) - 5} 4h10l-5 9z` }),
+      room >= Math.min(text.length, 9) &&
+        svg(
+          "text",
+          { x: x(started) + 8, y: 12 },
+          text.length > room ? `${text.slice(0, room - 1)}…` : text,
+        ),
+    );
+  });
+  const results = [
+    ...steps
+      .filter(({ kind, ok }) => kind === "expect" || !ok)
+      .map(({ decided, ok }) => ({ at: decided, ok })),
+    ...violations.map(({ at }) => ({ at, ok: false })),
+  ];
+  // Where marks would overlap, one stands for them all, and a failure wins.
+  const shown = results
+    .sort((a, b) => Number(a.ok) - Number(b.ok))
+    .reduce(
+      (kept, it) => (kept.some(({ at }) => Math.abs(x(at) - x(it.at)) < 15) ? kept : [...kept, it]),
+      /** @type {typeof results} */ ([]),
+    );
+  const verdicts = shown.map(({ at, ok }) =>
+    svg(
+      "g",
+      { class: `result ${ok ? "good" : "bad"}`, transform: `translate(${x(at)} 26)` },
+      svg("circle", { r: 7 }),
+      svg("path", { d: ok ? "M-3.5 0l2.5 3 4.5-6" : "M-3-3l6 6m0-6l-6 6" }),
+    ),
+  );
+  return [...faults, ...verdicts];
+}

@@ -1,0 +1,148 @@
+//! Recorded runs that stop before they outgrow a page, or the patience of whoever waits for one.
+
+use std::time::{Duration, Instant};
+
+use quorumlab_judge::engine::{Insight, Until};
+use quorumlab_judge::outcome::{RunError, RunOptions};
+use quorumlab_judge::{Engine, EngineError, Lab, Outcome, Setup};
+use quorumlab_model::change::Change;
+use quorumlab_model::event::{Event, EventKind};
+use quorumlab_model::request::{Request, RequestId};
+use quorumlab_model::units::format_duration;
+use quorumlab_model::{Name, Plan};
+
+/// The bounds are looked at after this much simulated time, however long a step waits.
+const SLICE: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub simulated: Duration,
+    pub events: usize,
+    pub wall: Duration,
+}
+
+/// Runs one seed and keeps its events, unless there are more than a page can hold.
+pub fn record(lab: &dyn Lab, plan: &Plan, seed: u64) -> Result<Outcome, RunError> {
+    Bounds { simulated: Duration::MAX, events: 3_000_000, wall: Duration::MAX }
+        .record(lab, plan, seed)
+}
+
+impl Bounds {
+    pub fn record(self, lab: &dyn Lab, plan: &Plan, seed: u64) -> Result<Outcome, RunError> {
+        let options = RunOptions { record: true, ..RunOptions::default() };
+        quorumlab_judge::run(&BoundedLab { lab, bounds: self }, plan, seed, options)
+    }
+}
+
+struct BoundedLab<'a> {
+    lab: &'a dyn Lab,
+    bounds: Bounds,
+}
+
+impl Lab for BoundedLab<'_> {
+    fn open(&self, setup: &Setup) -> Result<Box<dyn Engine>, EngineError> {
+        let (engine, bounds) = (self.lab.open(setup)?, self.bounds);
+        Ok(Box::new(Bounded { engine, bounds, events: 0, opened: Instant::now() }))
+    }
+}
+
+struct Bounded {
+    engine: Box<dyn Engine>,
+    bounds: Bounds,
+    events: usize,
+    opened: Instant,
+}
+
+impl Bounded {
+    fn check(&self) -> Result<(), EngineError> {
+        let Bounds { simulated, events, wall } = self.bounds;
+        let limit = if self.engine.now() > simulated {
+            format!("{} of simulated time", format_duration(simulated))
+        } else if self.events > events {
+            format!("{events} events")
+        } else if self.opened.elapsed() > wall {
+            format!("{} of computing", format_duration(wall))
+        } else {
+            return Ok(());
+        };
+        let advice = "wait less, or lower `writes`";
+        Err(EngineError::Failed(format!("the run is over a page's limit of {limit}: {advice}")))
+    }
+}
+
+impl Engine for Bounded {
+    fn advance(&mut self, until: Until, events: &mut Vec<Event>) -> Result<(), EngineError> {
+        let (deadline, pause): (_, fn(Duration) -> Until) = match until {
+            Until::Deadline(deadline) => (deadline, Until::Deadline),
+            Until::EventOrDeadline(deadline) => (deadline, Until::EventOrDeadline),
+        };
+        loop {
+            let (before, stop) = (events.len(), deadline.min(self.now() + SLICE));
+            self.engine.advance(pause(stop), events)?;
+            self.events += events.len() - before;
+            self.check()?;
+            let is_news = |event: &Event| !matches!(event.kind, EventKind::Message { .. });
+            let woken = until != Until::Deadline(deadline) && events[before..].iter().any(is_news);
+            if woken || stop == deadline {
+                return Ok(());
+            }
+        }
+    }
+
+    fn now(&self) -> Duration {
+        self.engine.now()
+    }
+
+    fn change(&mut self, change: &Change) -> Result<(), EngineError> {
+        self.engine.change(change)
+    }
+
+    fn submit(&mut self, id: RequestId, via: &Name, request: &Request) -> Result<(), EngineError> {
+        self.engine.submit(id, via, request)
+    }
+
+    fn insight(&self) -> Insight {
+        self.engine.insight()
+    }
+
+    fn traffic_hash(&self) -> u64 {
+        self.engine.traffic_hash()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use quorumlab_sim::Simulator;
+
+    use super::*;
+
+    fn plan() -> Plan {
+        let text = "cluster 2+1\nelect b1\ncut a b\nexpect leader in a within 5s\nwait 3s\n\
+            power-off all\nwait 2s\npower-on all\nheal\nexpect converged within 10s";
+        Plan::self_contained(text, &[]).unwrap()
+    }
+
+    #[test]
+    fn recording_changes_no_hash() {
+        let (lab, plan) = (Simulator::default(), plan());
+        for seed in 0..3 {
+            let plain = quorumlab_judge::run(&lab, &plan, seed, RunOptions::default()).unwrap();
+            let recorded = record(&lab, &plan, seed).unwrap();
+            assert!(plain.events.is_empty() && !recorded.events.is_empty());
+            assert_eq!(recorded.trace_hash, plain.trace_hash);
+        }
+    }
+
+    #[test]
+    fn each_bound_ends_a_run_and_is_named() {
+        let none = Bounds { simulated: Duration::MAX, events: usize::MAX, wall: Duration::MAX };
+        for (bounds, cause) in [
+            (Bounds { simulated: Duration::from_secs(4), ..none }, "4s of simulated time"),
+            (Bounds { events: 100, ..none }, "100 events"),
+            (Bounds { wall: Duration::ZERO, ..none }, "of computing"),
+        ] {
+            let error = bounds.record(&Simulator::default(), &plan(), 0).unwrap_err();
+            assert!(error.to_string().contains(cause), "{error}");
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Turns results into self-contained web pages, and serves the playground on loopback.
+//!
+//! ```
+//! use quorumlab_judge::Summary;
+//! use quorumlab_model::Plan;
+//! use quorumlab_sim::Simulator;
+//!
+//! let plan = Plan::self_contained("cluster 2+1\ncut a b\nexpect leader in a within 5s", &[])?;
+//! let outcome = quorumlab_web::record(&Simulator::default(), &plan, 0)?;
+//! let page = quorumlab_web::replay_page(&plan, &outcome, &Summary::new(&plan), None);
+//! assert!(page.starts_with("<!doctype html>"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bounded;
+mod layout;
+mod lesson;
+mod page;
+mod playground;
+mod replay;
+mod series;
+mod server;
+
+pub use bounded::record;
+pub use lesson::Lesson;
+pub use playground::Playground;
+pub use replay::replay_page;
+pub use server::Server;

@@ -1,0 +1,46 @@
+//! Measured times, ready to plot.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+/// More dots than this cannot be told apart.
+const MOST_VALUES: usize = 501;
+
+#[derive(Serialize)]
+pub struct Series {
+    label: String,
+    /// In ascending order. A longer list is thinned to evenly spaced quantiles.
+    values: Vec<f64>,
+}
+
+impl Series {
+    pub fn new(label: impl Into<String>, times: impl IntoIterator<Item = Duration>) -> Self {
+        let mut values: Vec<_> = times.into_iter().map(millis).collect();
+        values.sort_by(f64::total_cmp);
+        if values.len() > MOST_VALUES {
+            let quantile = |rank| values[rank * (values.len() - 1) / (MOST_VALUES - 1)];
+            values = (0..MOST_VALUES).map(quantile).collect();
+        }
+        Self { label: label.into(), values }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+}
+
+pub fn millis(time: Duration) -> f64 {
+    time.as_micros() as f64 / 1e3
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thinning_keeps_the_extremes_and_the_median() {
+        let Series { values, .. } = Series::new("", (0..=10_000).rev().map(Duration::from_millis));
+        assert_eq!((values.len(), values[0], values[250], values[500]), (501, 0.0, 5e3, 1e4));
+    }
+}
