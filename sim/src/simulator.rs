@@ -70,15 +70,11 @@ pub fn now_running() -> Option<(Duration, Name)> {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use openraft::testing::log::{StoreBuilder, Suite};
     use openraft::{AsyncRuntime, StorageError};
-    use quorumlab_node::Address;
     use quorumlab_node::store::{KeyValueMachine, LogStore};
 
     use super::*;
-    use crate::drive::SimDrive;
 
     struct OnEmptyDisk;
 
@@ -86,7 +82,7 @@ mod tests {
 
     impl StoreBuilder<BuiltIn, LogStore<BuiltIn>, KeyValueMachine<BuiltIn>> for OnEmptyDisk {
         async fn build(&self) -> Result<Stores, StorageError<BuiltIn>> {
-            let disk = SimDrive::new(Address(0), Duration::from_millis(2)).disk();
+            let disk = SimRuntime::empty_disk();
             let (log, machine) = KeyValue::default().open(&disk).await.unwrap();
             Ok(((), log, machine))
         }

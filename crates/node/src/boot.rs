@@ -142,7 +142,8 @@ async fn prepare<A: Application>(
     roster.adopt(log_id.index, members);
     log.blocking_append([RaftEntry::new_membership(log_id, membership)])
         .await
-        .map_err(io::Error::other)
+        // Under `single-threaded`, openraft's errors are not `Send`.
+        .map_err(|error| io::Error::other(error.to_string()))
 }
 
 async fn discard_uncommitted<A: Application>(

@@ -16,6 +16,8 @@ use std::time::Duration;
 
 use openraft::{AsyncRuntime, Instant, OptionalSend};
 use openraft_rt_tokio::{TokioMpsc, TokioMutex, TokioOneshot};
+use quorumlab_model::Settings;
+use quorumlab_node::{Address, Disk};
 use rand::{Rng, TryRng};
 use tokio::sync::oneshot;
 
@@ -24,6 +26,7 @@ pub(crate) use self::executor::{Ending, Executor, ProcessId};
 pub(crate) use self::time::within;
 use self::time::{Elapsed, SimInstant, Sleep, Timeout};
 use self::watch::OrderedWatch;
+use crate::drive::SimDrive;
 use crate::world::World;
 
 /// The `AsyncRuntime` to name in a type config that is to be simulated.
@@ -34,6 +37,25 @@ use crate::world::World;
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct SimRuntime;
+
+impl SimRuntime {
+    /// An empty disk with a 2 ms fsync, for testing a store on its own.
+    ///
+    /// ```
+    /// use quorumlab_sim::SimRuntime;
+    /// use quorumlab_sim::openraft::AsyncRuntime;
+    ///
+    /// SimRuntime::run(async {
+    ///     let disk = SimRuntime::empty_disk();
+    ///     disk.append("log", b"entry".to_vec());
+    ///     disk.sync().await;
+    ///     assert_eq!(disk.read("log"), [b"entry"]);
+    /// });
+    /// ```
+    pub fn empty_disk() -> Disk {
+        SimDrive::new(Address(0), Settings::default().fsync).disk()
+    }
+}
 
 impl AsyncRuntime for SimRuntime {
     type JoinError = oneshot::error::RecvError;
