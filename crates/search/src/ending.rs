@@ -43,12 +43,20 @@ pub(crate) fn steps(case: &Case, topology: &Topology, settings: &Settings) -> Ve
         let absent = count(
             |action| matches!(action, Action::Add { joining, .. } if *joining != Joining::Learner),
         );
-        let reseated = removed + absent + count(|action| matches!(action, Action::Promote { .. }));
+        let added = count(|action| matches!(action, Action::Add { .. }));
+        let reseated = removed + added + count(|action| matches!(action, Action::Promote { .. }));
         if beyond_raft || topology.voters().len() <= removed + absent {
             steps.push(Step::Wait(Span::Elections { thousandths: 4_000 }));
         } else {
             let ending = if reseated == 0 { case.ending } else { Ending::Healed };
-            steps.extend(liveness(ending, topology, settings));
+            let mut claims = liveness(ending, topology, settings);
+            // `start` also runs a newcomer whose `add` came to nothing, and nobody will talk to it.
+            let start = Step::Act(Action::Start(Target::All.into()));
+            if added > 0 && steps.contains(&start) {
+                claims
+                    .retain(|claim| !matches!(claim, Step::Expect(Expectation::Converged { .. })));
+            }
+            steps.extend(claims);
         }
     }
     // Restoring a backup loses writes by design.
@@ -170,6 +178,13 @@ mod tests {
         let ending = after("isolate a1\npower-off a2\ncut a1 -> a2", Ending::LeaderApart);
         assert!(ending.starts_with("heal; power-on all; expect converged"), "{ending}");
         assert!(ending.contains("expect steps-down leader"), "{ending}");
+    }
+
+    #[test]
+    fn a_newcomer_that_may_never_have_joined_need_not_converge() {
+        let ending = after("try add learner x in a broken", Ending::Healed);
+        assert!(ending.starts_with("start all; expect writes commit via all"), "{ending}");
+        assert!(after("try add learner x in a", Ending::Healed).starts_with("expect converged"));
     }
 
     #[test]

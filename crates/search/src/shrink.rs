@@ -170,6 +170,15 @@ impl Shrinker<'_> {
             }
         }
         if self.seeds <= 4 {
+            for index in 0..self.best.case.faults.len() {
+                // Waiting for a moment that never came would mislead the reader.
+                if let Step::WaitUntil { within, .. } = self.best.case.faults[index]
+                    && self.best.took.get(index)
+                        == Some(&within.resolve(self.best.plan.settings.election))
+                {
+                    shrunk |= self.attempt(|case| case.faults[index] = Step::Wait(within));
+                }
+            }
             for index in (0..self.best.case.drawn.len()).rev() {
                 shrunk |= self.attempt(|case| _ = case.drawn.remove(index));
             }
