@@ -3,6 +3,7 @@
 mod bad_input;
 mod determinism;
 mod etcd;
+mod explore;
 mod outputs;
 mod rehearse;
 mod run;

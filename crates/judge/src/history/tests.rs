@@ -58,6 +58,7 @@ fn bad_input_names_its_line() {
         "0 :ok :write 2",
         "0 :done :write 1",
         "0 :ok",
+        "0 :ok :write 1\r1 :invoke :read nil",
         "1 :invoke :cas [1]",
         "1 :invoke :add 1",
         "x :invoke :read nil",
