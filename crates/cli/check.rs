@@ -5,7 +5,7 @@ use quorumlab_report::check::{self as report, Checked};
 use quorumlab_study::check::{Requirement, Warning, check, procedures};
 
 use crate::exit::{Error, Exit};
-use crate::flags::Junit;
+use crate::flags::{Html, Junit};
 use crate::output::{self, Outputs};
 use crate::study::{Cluster, Study};
 
@@ -34,6 +34,8 @@ pub struct Args {
     study: Study,
     #[command(flatten)]
     junit: Junit,
+    #[command(flatten)]
+    html: Html,
 }
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
@@ -42,6 +44,7 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     let mut outputs = Outputs::sparing(&args.cluster.cluster);
     let runbook = outputs.optional(&args.runbook)?;
     let junit = outputs.optional(&args.junit.junit)?;
+    let html = outputs.optional(&args.html.html)?;
 
     let ((mut check, procedures), effort) =
         args.study.conduct(&loaded.topology.settings, |bench, flags| {
@@ -68,6 +71,9 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     })?;
     if let Some(file) = junit {
         file.write(report::junit(&checked))?;
+    }
+    if let Some(file) = html {
+        file.write(quorumlab_web::study_page(report::sheet(&checked)))?;
     }
     if let Some(file) = runbook {
         file.write(report::runbook(&checked, &procedures))?;

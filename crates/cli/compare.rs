@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::value_parser;
 use quorumlab_judge::Lab;
-use quorumlab_model::Setting;
+use quorumlab_model::{Plan, Setting};
 use quorumlab_report::compare::{self as report, Comparison, Pair};
 use quorumlab_report::run::Status;
 use quorumlab_sim::Simulator;
@@ -10,8 +10,9 @@ use quorumlab_study::sweep::Recording;
 
 use crate::batch::{Batch, Job};
 use crate::exit::{Error, Exit};
-use crate::flags::{Jobs, Json, MAX_SEEDS, Overrides, Seeds};
-use crate::{etcd, output, scenarios};
+use crate::flags::{Html, Jobs, Json, MAX_SEEDS, Overrides, Seeds};
+use crate::output::{self, Outputs};
+use crate::{etcd, scenarios};
 
 /// Run scenarios on the simulator and on real etcd, side by side
 #[derive(clap::Args)]
@@ -41,19 +42,26 @@ pub struct Args {
     overrides: Overrides,
     #[command(flatten)]
     json: Json,
+    #[command(flatten)]
+    html: Html,
 }
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
-    let comparison = compare(&args)?;
+    let plans = scenarios::load(&args.paths, &args.overrides.settings()?)?;
+    let html =
+        Outputs::sparing(plans.iter().flat_map(scenarios::files_of)).optional(&args.html.html)?;
+    let comparison = compare(plans, &args)?;
     let show = if args.json.json { report::json } else { report::terminal };
     output::print(&show(&comparison))?;
+    if let Some(file) = html {
+        file.write(quorumlab_web::study_page(report::sheet(&comparison)))?;
+    }
     let mut runs = comparison.scenarios.iter().flat_map(|pair| [&pair.sim, &pair.etcd]);
     let [agree, differ, _] = comparison.tally();
     Ok(Exit::of(agree > 0 && differ == 0, runs.any(|run| run.status() == Status::Broken)))
 }
 
-fn compare(args: &Args) -> Result<Comparison, Error> {
-    let plans = scenarios::load(&args.paths, &args.overrides.settings()?)?;
+fn compare(plans: Vec<Plan>, args: &Args) -> Result<Comparison, Error> {
     let etcd = args.program.find()?;
     let etcd_version = etcd.version();
     args.jobs.apply()?;

@@ -5,7 +5,7 @@ use quorumlab_sim::Simulator;
 use quorumlab_study::rehearse::{rehearse, rehearsed_steps};
 
 use crate::exit::{Error, Exit};
-use crate::flags::{Jobs, Json, Junit, Overrides, Seeds};
+use crate::flags::{Html, Jobs, Json, Junit, Overrides, Seeds};
 use crate::output::{self, Outputs};
 use crate::{progress, scenarios};
 
@@ -30,12 +30,16 @@ pub struct Args {
     json: Json,
     #[command(flatten)]
     junit: Junit,
+    #[command(flatten)]
+    html: Html,
 }
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
     let plan = quorumlab_import::load_plan(&args.file, &args.overrides.settings()?)?;
     let seeds = args.seeds.range(SEEDS, plan.settings.seed)?;
-    let junit = Outputs::sparing(scenarios::files_of(&plan)).optional(&args.junit.junit)?;
+    let mut outputs = Outputs::sparing(scenarios::files_of(&plan));
+    let junit = outputs.optional(&args.junit.junit)?;
+    let html = outputs.optional(&args.html.html)?;
     args.jobs.apply()?;
 
     let steps = rehearsed_steps(&plan)?.len() as u64;
@@ -51,6 +55,9 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     })?;
     if let Some(file) = junit {
         file.write(report::junit(&plan, &rehearsal))?;
+    }
+    if let Some(file) = html {
+        file.write(quorumlab_web::study_page(report::sheet(&plan, &rehearsal)))?;
     }
     Ok(Exit::of(rehearsal.passed(), !rehearsal.violations.is_empty()))
 }

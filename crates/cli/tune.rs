@@ -5,6 +5,7 @@ use quorumlab_report::tune as report;
 use quorumlab_study::tune::tune;
 
 use crate::exit::{Error, Exit};
+use crate::flags::Html;
 use crate::output::{self, Outputs};
 use crate::study::{Cluster, Study};
 
@@ -21,6 +22,8 @@ pub struct Args {
     watch: Duration,
     #[command(flatten)]
     study: Study,
+    #[command(flatten)]
+    html: Html,
 }
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
@@ -29,6 +32,9 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
         let message = quorumlab_report::text::plain(&warning.message);
         output::eprint(&format!("warning ({}): {message}\n", warning.code));
     }
+    args.study.make_folder()?;
+    let mut outputs = Outputs::sparing(&args.cluster.cluster);
+    let html = outputs.optional(&args.html.html)?;
     let topology = &loaded.topology;
     let (mut tuning, effort) = args
         .study
@@ -36,7 +42,10 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     tuning.assumptions.extend(loaded.notes);
     let show = if args.study.json.json { report::json } else { report::terminal };
     output::print(&show(&tuning, &effort))?;
+    if let Some(file) = html {
+        file.write(quorumlab_web::study_page(report::sheet(&tuning, &effort)))?;
+    }
     let scenarios = tuning.candidates.iter().map(|candidate| &candidate.scenario);
-    args.study.save(scenarios, &effort, &mut Outputs::sparing(&args.cluster.cluster))?;
+    args.study.save(scenarios, &effort, &mut outputs)?;
     Ok(Exit::of(tuning.recommended().is_some(), !effort.breaches.is_empty()))
 }

@@ -4,6 +4,7 @@ use quorumlab_study::bench::{Breach, Effort};
 use serde_json::{Value, json};
 
 use crate::json::ms;
+use crate::sheet::Section;
 use crate::text::{BAD, count, paint, paragraph};
 
 const SHOWN: usize = 5;
@@ -23,12 +24,20 @@ pub(crate) fn terminal(effort: &Effort) -> String {
         "an invariant broke in {scenarios}, so trust nothing below. Add --save DIR, and replay \
          one with `quorumlab run DIR/FILE`."
     );
-    let each = effort.breaches.iter().take(SHOWN).map(|breach| {
+    let each = each(effort).map(|line| paragraph("  ", &line));
+    paragraph(&format!("{}  ", paint(BAD, "BROKEN")), &verdict) + &each.collect::<String>()
+}
+
+pub(crate) fn section(effort: &Effort) -> Section {
+    Section::notes("Invariants that broke, so trust nothing below", each(effort))
+}
+
+fn each(effort: &Effort) -> impl Iterator<Item = String> {
+    effort.breaches.iter().take(SHOWN).map(|breach| {
         let Breach { seed, violation, .. } = breach;
         let (file, invariant, detail) = (file_name(breach), violation.invariant, &violation.detail);
-        paragraph("  ", &format!("{file}, seed {seed}: {invariant}: {detail}"))
-    });
-    paragraph(&format!("{}  ", paint(BAD, "BROKEN")), &verdict) + &each.collect::<String>()
+        format!("{file}, seed {seed}: {invariant}: {detail}")
+    })
 }
 
 /// The text of a study's document, with the keys that they all have.

@@ -21,6 +21,7 @@ mod junit;
 mod markdown;
 pub mod rehearse;
 pub mod run;
+pub mod sheet;
 pub mod sizes;
 pub mod text;
 pub mod timeline;

@@ -86,7 +86,7 @@
  * @property {string[]} sites
  * @property {string[]} links
  *
- * @typedef {{ cells: string[], tone: "good" | "bad" | "plain", damage: Damage | null }} Row
+ * @typedef {{ cells: string[], good: boolean | null, damage: Damage | null }} Row
  * @typedef {{ kind: "table", title: string, columns: string[], rows: Row[] }} Table
  * @typedef {Table
  *   | { kind: "spreads" | "overlay", title: string, series: Series[] }

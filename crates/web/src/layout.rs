@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use quorumlab_model::scenario::Target;
 use quorumlab_model::topology::Node;
 use quorumlab_model::{Name, Settings, Topology};
+use quorumlab_report::sheet::millis;
 use serde::Serialize;
-
-use crate::series::millis;
 
 #[derive(Serialize)]
 pub struct Layout {

@@ -18,11 +18,12 @@ mod lesson;
 mod page;
 mod playground;
 mod replay;
-mod series;
 mod server;
+mod study;
 
 pub use bounded::record;
 pub use lesson::Lesson;
 pub use playground::Playground;
 pub use replay::replay_page;
 pub use server::Server;
+pub use study::study_page;

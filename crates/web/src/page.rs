@@ -29,19 +29,23 @@ impl Heading {
         title: impl Into<String>,
         passed: bool,
         verdict: String,
-        settings: &Settings,
+        settings: Option<&Settings>,
     ) -> Self {
-        let behaviour = match settings.behaviour {
-            Behaviour::Etcd => "openraft, behaviour etcd",
-            Behaviour::Openraft => "plain openraft",
-        };
-        let facts = vec![
-            behaviour.into(),
-            format!("heartbeat {}", format_duration(settings.heartbeat)),
-            format!("election {}", format_duration(settings.election)),
-        ];
+        let facts = settings.map(facts).unwrap_or_default();
         Self { title: title.into(), passed, verdict, facts }
     }
+}
+
+fn facts(settings: &Settings) -> Vec<String> {
+    let behaviour = match settings.behaviour {
+        Behaviour::Etcd => "openraft, behaviour etcd",
+        Behaviour::Openraft => "plain openraft",
+    };
+    vec![
+        behaviour.into(),
+        format!("heartbeat {}", format_duration(settings.heartbeat)),
+        format!("election {}", format_duration(settings.election)),
+    ]
 }
 
 /// `folder` is the one below `browser/` whose `main.js` draws the page.

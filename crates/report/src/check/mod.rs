@@ -3,8 +3,9 @@
 mod answers;
 mod json;
 mod junit;
-mod layout;
+pub(crate) mod layout;
 mod runbook;
+mod sheet;
 mod terminal;
 mod words;
 
@@ -14,6 +15,7 @@ use quorumlab_study::check::{Check, Requirement};
 pub use self::json::json;
 pub use self::junit::junit;
 pub use self::runbook::runbook;
+pub use self::sheet::sheet;
 pub use self::terminal::terminal;
 
 /// A check, with what was asked of it.

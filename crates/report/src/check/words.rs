@@ -125,8 +125,12 @@ fn leader(case: &Case) -> String {
     if case.leader_placed { place } else { format!("{place}?") }
 }
 
-/// A line for each place of the leader. The bystanders share one.
 pub fn table_rows(check: &Check) -> Vec<Vec<String>> {
+    table_lines(check).into_iter().map(|(_, _, cells)| cells).collect()
+}
+
+/// A line for each place of the leader. The bystanders share one.
+pub fn table_lines(check: &Check) -> Vec<(&Row, &Case, Vec<String>)> {
     let voters = check.subject.topology.voters().len();
     let bystanders: Vec<_> = check.rows.iter().filter(|row| row.is_bystander).collect();
     let folded = bystanders.len() > NAMED;
@@ -138,7 +142,7 @@ pub fn table_rows(check: &Check) -> Vec<Vec<String>> {
         row.cases.iter().map(move |case| {
             let outage = case.outage();
             let flag = if row.disagrees() { " (!)" } else { "" };
-            vec![
+            let cells = vec![
                 name.clone(),
                 leader(case),
                 format!("{} of {voters}", row.voters_left),
@@ -146,7 +150,8 @@ pub fn table_rows(check: &Check) -> Vec<Vec<String>> {
                 outage.map_or("-".into(), |it| duration(it.median)),
                 outage.map_or("-".into(), |it| duration(it.max)),
                 api(&check.subject, case),
-            ]
+            ];
+            (row, case, cells)
         })
     });
     lines.collect()

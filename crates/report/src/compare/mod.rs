@@ -1,6 +1,7 @@
 //! The result of `quorumlab compare`, and its reports.
 
 mod json;
+mod sheet;
 mod terminal;
 
 use quorumlab_judge::summary::StepSummary;
@@ -8,6 +9,7 @@ use quorumlab_model::scenario::Step;
 use quorumlab_model::settings::EtcdVersion;
 
 pub use self::json::json;
+pub use self::sheet::sheet;
 pub use self::terminal::terminal;
 use crate::run::{Run, Status};
 

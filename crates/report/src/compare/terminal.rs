@@ -6,17 +6,20 @@ use crate::text::{BAD, GOOD, WARNING, count, paint, paragraph, table};
 
 /// Each scenario's expectations side by side, and then the tally.
 pub fn terminal(comparison: &Comparison) -> String {
-    let version = comparison.etcd_version;
     let scenarios: String = comparison.scenarios.iter().map(|pair| scenario(pair) + "\n").collect();
-    let method = format!(
-        "etcd {version} against the simulator with behaviour etcd and etcd-version {version}. \
-         Both have each scenario's timeouts and pre-vote. Figures are medians."
-    );
     let [agree, differ, skipped] = comparison.tally();
     let tally = format!("{agree} agree, {differ} differ, {skipped} skipped");
     let tally = paint(if differ > 0 || agree == 0 { BAD } else { GOOD }, &tally);
     let total = count(comparison.scenarios.len(), "scenario");
-    format!("{scenarios}{}{total}: {tally}\n", paragraph("Compared: ", &method))
+    format!("{scenarios}{}{total}: {tally}\n", paragraph("Compared: ", &method(comparison)))
+}
+
+pub fn method(comparison: &Comparison) -> String {
+    let version = comparison.etcd_version;
+    format!(
+        "etcd {version} against the simulator with behaviour etcd and etcd-version {version}. \
+         Both have each scenario's timeouts and pre-vote. Figures are medians."
+    )
 }
 
 fn scenario(pair: &Pair) -> String {
@@ -47,7 +50,7 @@ fn scenario(pair: &Pair) -> String {
     text + &first_failure("simulator", sim) + &first_failure("etcd", etcd)
 }
 
-fn outcome(run: &Run) -> &'static str {
+pub fn outcome(run: &Run) -> &'static str {
     match run.status() {
         Status::Passed => "passes",
         Status::Failed => "fails",
@@ -56,7 +59,7 @@ fn outcome(run: &Run) -> &'static str {
     }
 }
 
-fn cell(step: &StepSummary, runs: u64) -> String {
+pub fn cell(step: &StepSummary, runs: u64) -> String {
     let verdict = match step.ran - step.held {
         _ if step.passed(runs) => "ok".into(),
         0 => "not run".into(),

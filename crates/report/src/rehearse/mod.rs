@@ -2,6 +2,7 @@
 
 mod json;
 mod junit;
+mod sheet;
 mod terminal;
 
 use quorumlab_model::quorum::Failure;
@@ -11,6 +12,7 @@ use quorumlab_study::rehearse::{Hazard, Row, StepResult};
 
 pub use self::json::json;
 pub use self::junit::junit;
+pub use self::sheet::sheet;
 pub use self::terminal::terminal;
 use crate::text::count;
 

@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 
+use anstyle::Style;
 use quorumlab_judge::Spread;
 use quorumlab_model::Plan;
 use quorumlab_model::quorum::{Failure, quorum};
@@ -12,9 +13,11 @@ use crate::run::expectations;
 use crate::text::{BAD, GOOD, WARNING, count, duration, list, paint, paragraph, sections, table};
 use crate::{Replay, conditions};
 
+pub const HEADER: [&str; 7] =
+    ["line", "step", "outcome", "voters", "quorum", "write gap", "fatal if lost next"];
+
 pub fn terminal(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> String {
     let seeds = rehearsal.as_written.seeds;
-    let header = ["line", "step", "outcome", "voters", "quorum", "write gap", "fatal if lost next"];
     let notes = rehearsal
         .steps
         .iter()
@@ -28,16 +31,25 @@ pub fn terminal(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> String {
     });
     sections([
         headline(plan, rehearsal),
-        table(&header, rehearsal.steps.iter().map(|row| cells(row, seeds))),
+        table(&HEADER, rehearsal.steps.iter().map(|row| cells(row, seeds))),
         notes.collect(),
         expectations::lines(&plan.scenario, &rehearsal.as_written),
         failures(plan, rehearsal, replay),
         warnings.collect(),
-        legend(plan, rehearsal) + &conditions(&plan.topology, &plan.settings),
+        paragraph("Method:   ", &method(plan, rehearsal))
+            + &conditions(&plan.topology, &plan.settings),
     ])
 }
 
 fn headline(plan: &Plan, rehearsal: &Rehearsal) -> String {
+    let (style, word, why) = verdict(rehearsal);
+    paragraph(
+        &format!("{}  ", paint(style, word)),
+        &format!("{}: {why}", plan.scenario.source.name),
+    )
+}
+
+pub fn verdict(rehearsal: &Rehearsal) -> (Style, &'static str, String) {
     let surprise = rehearsal.steps.iter().find_map(|row| Some((row.line, row.surprise?.1)));
     let (style, word, mut why) = if !rehearsal.violations.is_empty() {
         (BAD, "BROKEN", "an invariant broke".into())
@@ -58,13 +70,10 @@ fn headline(plan: &Plan, rehearsal: &Rehearsal) -> String {
     if !rehearsal.warnings.is_empty() {
         why += &format!(", with {}", count(rehearsal.warnings.len(), "warning"));
     }
-    paragraph(
-        &format!("{}  ", paint(style, word)),
-        &format!("{}: {why}", plan.scenario.source.name),
-    )
+    (style, word, why)
 }
 
-fn cells(row: &Row, seeds: u64) -> Vec<String> {
+pub fn cells(row: &Row, seeds: u64) -> Vec<String> {
     let outcome = match (row.outcome, row.surprise) {
         (StepResult::Ok, _) => row.outcome.to_string(),
         (_, None) => format!("{}\n(expected)", row.outcome),
@@ -115,7 +124,7 @@ fn failures(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> String {
     parts.join("\n")
 }
 
-fn legend(plan: &Plan, rehearsal: &Rehearsal) -> String {
+pub fn method(plan: &Plan, rehearsal: &Rehearsal) -> String {
     let seeds = rehearsal.as_written.seeds;
     let mut text = format!(
         "{} on {}. Writes count as stopped when none commits for {}. A write gap is the longest \
@@ -134,5 +143,5 @@ fn legend(plan: &Plan, rehearsal: &Rehearsal) -> String {
     if rows.flat_map(|row| row.fatal.values()).any(|&times| times < seeds) {
         text += " A * marks what is fatal on some seeds only.";
     }
-    paragraph("Method:   ", &text)
+    text
 }

@@ -44,6 +44,8 @@ pub struct Candidate {
     /// From the leader's power cut until writes commit through every other voter. `None` unless
     /// they do on every seed.
     pub failover: Option<Spread>,
+    /// The time on each seed, where there is a `failover`.
+    pub failovers: Vec<Duration>,
     /// With expectations that state what was found.
     pub scenario: Scenario,
 }
@@ -155,8 +157,10 @@ impl Tuning {
         let spread = |mark: Mark| Spread::of(mark.times(&outcomes)?);
         let counts = outcomes.iter().filter_map(|outcome| elections.count(outcome));
         let shares = outcomes.iter().map(|outcome| success.share(outcome).unwrap_or_default());
-        let (write_success, failover) =
-            (shares.min().unwrap_or_default(), failover.and_then(spread));
+        let write_success = shares.min().unwrap_or_default();
+        let failovers: Vec<_> =
+            failover.and_then(|mark| mark.times(&outcomes)).into_iter().flatten().collect();
+        let failover = Spread::of(failovers.iter().copied());
         let limit = counts.clone().max().unwrap_or(0);
         found.expect(Expectation::Count {
             counter: Counter::Elections,
@@ -176,6 +180,7 @@ impl Tuning {
             write_success,
             write_latency: spread(latency),
             failover,
+            failovers,
             scenario: subject.plan(&name, found)?.scenario,
         });
         self.candidates.sort_by_key(|candidate| (candidate.election, candidate.heartbeat));

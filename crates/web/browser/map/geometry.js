@@ -38,7 +38,7 @@ export function pathOf([a, ...rest]) {
 }
 
 /**
- * Banks side by side or one above the other, whichever can be drawn larger.
+ * Banks side by side or one above the other, if that can be drawn much larger.
  * @param {Layout} layout
  * @param {number} width
  * @param {number} height
@@ -47,7 +47,7 @@ export function arrange(layout, width, height) {
   const [columns, rows] = [inBanks(layout, true), inBanks(layout, false)];
   /** @param {Geometry} geometry */
   const scale = (geometry) => Math.min(width / geometry.width, height / geometry.height, 1);
-  return scale(columns) >= scale(rows) ? columns : rows;
+  return scale(columns) >= 0.9 * scale(rows) ? columns : rows;
 }
 
 /**
@@ -71,8 +71,12 @@ function inBanks(layout, upright) {
     return { ...point(u, Math.min(v1, v2)), ...size };
   };
 
+  /** @param {number} member Those that share a domain stand together. */
+  const domainOf = (member) => layout.members[member].domains[0] ?? "";
   const residents = layout.sites.map((_, site) =>
-    layout.members.flatMap((member, index) => (member.site === site ? [index] : [])),
+    [...layout.members.keys()]
+      .filter((member) => layout.members[member].site === site)
+      .sort((a, b) => domainOf(a).localeCompare(domainOf(b))),
   );
   const slots = residents.map(({ length }) => Math.max(alone ? Math.ceil(length / 2) : length, 1));
   const lengths = slots.map((count) => lead + PAD + count * (long + PAD));

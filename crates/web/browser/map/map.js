@@ -2,6 +2,7 @@
 
 import { html, onWidth, svg } from "#browser/dom.js";
 import { clip, duration } from "#browser/format.js";
+import { domains } from "#browser/map/domains.js";
 import { CHIP, along, arrange, pathOf } from "#browser/map/geometry.js";
 
 /** @import { Layout } from "#browser/data.js" */
@@ -66,6 +67,7 @@ export class ClusterMap {
       "svg",
       { viewBox: `${-MARGIN} ${-MARGIN} ${width} ${height}`, "aria-label": "The cluster" },
       ...layout.sites.map((_, index) => this.#site(layout, geometry, scene, index)),
+      ...domains(layout, geometry),
       ...geometry.members.map(({ spoke }, index) => wire(spoke, scene.cards[index])),
       ...geometry.links.map(({ curve }, index) =>
         svg("path", { class: `cable ${scene.links[index]}`, d: pathOf(curve) }),

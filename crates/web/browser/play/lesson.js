@@ -15,6 +15,7 @@ export class Tutor {
    */
   ask({ title, question, choices }, watch) {
     this.#guess = null;
+    this.dialog.classList.add("asking");
     const buttons = choices.map((choice, index) => {
       const click = () => {
         this.#guess = index;
@@ -31,6 +32,7 @@ export class Tutor {
    * @param {(() => void) | null} next Opens the next lesson.
    */
   explain({ title, choices, answer, explanation }, next) {
+    this.dialog.classList.remove("asking");
     const right = this.#guess === answer;
     const reaction = right
       ? "✓ You predicted it."

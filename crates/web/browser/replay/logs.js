@@ -21,6 +21,7 @@ export class Logs {
       ["entry committed", "committed"],
       ["entry uncommitted", "not committed"],
       ["entry doomed", "later discarded"],
+      ["entry discarded", "discarded"],
     ]),
     html("p", { class: "hint" }, "Each entry shows its term. Round ones change the membership."),
   );

@@ -7,14 +7,12 @@ import { Diagram } from "#browser/study/diagram.js";
 
 /** @import { Row, Section, Study, Table } from "#browser/data.js" */
 
-const MARKS = { good: "✓", bad: "✕", plain: "" };
-
 const study = /** @type {Study} */ (pageData());
 const diagram = study.layout && new Diagram(study.layout, study);
 
 /** @param {Row} row */
-function tableRow({ cells, tone, damage }) {
-  const mark = html("td", { class: tone }, MARKS[tone]);
+function tableRow({ cells, good, damage }) {
+  const mark = html("td", { class: good ? "good" : "bad" }, good !== null && (good ? "✓" : "✕"));
   const element = html("tr", {}, mark, ...cells.map((cell) => html("td", {}, cell)));
   if (!damage) return element;
   const pick = () => {

@@ -9,7 +9,6 @@ mod tracks;
 
 use std::path::Path;
 
-use quorumlab_judge::outcome::Measure;
 use quorumlab_judge::{Outcome, Summary};
 use quorumlab_model::change::Change;
 use quorumlab_model::event::EventKind;
@@ -17,6 +16,7 @@ use quorumlab_model::request::Request;
 use quorumlab_model::settings::EtcdVersion;
 use quorumlab_model::topology::{Node, NodeRole};
 use quorumlab_model::{Plan, Topology};
+use quorumlab_report::sheet::Series;
 use quorumlab_report::text::count;
 use serde::Serialize;
 
@@ -26,7 +26,6 @@ use self::tracks::Tracks;
 use crate::Lesson;
 use crate::layout::Layout;
 use crate::page::{self, Heading};
-use crate::series::Series;
 
 /// The page that replays `recorded`, with the spread of each time that `summary` measured.
 /// `etcd` is the version that ran, if it was not the simulator.
@@ -85,7 +84,8 @@ impl Replay {
         });
         let file = Path::new(&*source.name).file_stem().unwrap_or_default().to_string_lossy();
         let title = Lesson::parse(&file, &source.text).map_or(file.to_string(), |it| it.title);
-        let mut heading = Heading::new(title, outcome.passed(), verdict(outcome), &plan.settings);
+        let mut heading =
+            Heading::new(title, outcome.passed(), verdict(outcome), Some(&plan.settings));
         heading.facts.insert(0, format!("seed {}", outcome.seed));
         Self {
             heading,
@@ -126,15 +126,11 @@ fn with_newcomers(plan: &Plan, outcome: &Outcome) -> Topology {
 
 fn spreads(plan: &Plan, summary: &Summary) -> Vec<Series> {
     let series = plan.scenario.steps.iter().zip(&summary.steps).map(|(step, total)| {
-        let times = total.measures.iter().filter_map(|measure| match measure {
-            Measure::Elapsed(time) | Measure::Latency(time) => Some(*time),
-            Measure::Count(_) | Measure::Share(_) => None,
-        });
         let missed = match summary.seeds - total.held {
             0 => String::new(),
             missed => format!(" (did not hold on {})", count(missed, "seed")),
         };
-        Series::new(format!("{}: {}{missed}", step.line, step.value), times)
+        Series::of_step(format!("{}: {}{missed}", step.line, step.value), total)
     });
     series.filter(|series| !series.is_empty()).collect()
 }

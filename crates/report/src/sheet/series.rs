@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use quorumlab_judge::outcome::Measure;
+use quorumlab_judge::summary::StepSummary;
 use serde::Serialize;
 
 /// More dots than this cannot be told apart.
 const MOST_VALUES: usize = 501;
 
-#[derive(Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Series {
     label: String,
     /// In ascending order. A longer list is thinned to evenly spaced quantiles.
@@ -23,6 +25,15 @@ impl Series {
             values = (0..MOST_VALUES).map(quantile).collect();
         }
         Self { label: label.into(), values }
+    }
+
+    /// The times that a step measured, if it measures times.
+    pub fn of_step(label: impl Into<String>, step: &StepSummary) -> Self {
+        let times = step.measures.iter().filter_map(|measure| match measure {
+            Measure::Elapsed(time) | Measure::Latency(time) => Some(*time),
+            Measure::Count(_) | Measure::Share(_) => None,
+        });
+        Self::new(label, times)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,5 +1,7 @@
 //! The reports of `quorumlab tune`.
 
+mod sheet;
+
 use quorumlab_judge::Spread;
 use quorumlab_model::settings::Preset;
 use quorumlab_model::units::format_duration;
@@ -7,10 +9,16 @@ use quorumlab_study::bench::Effort;
 use quorumlab_study::tune::{Candidate, Fit, STEADY_SUCCESS, Tuning};
 use serde_json::{Value, json};
 
+pub use self::sheet::sheet;
 use crate::breaches;
 use crate::conditions::{assumed, main_settings};
 use crate::json::{ms, spread};
 use crate::text::{count, duration, paragraph, sections, table};
+
+const HEADER: [&str; 8] =
+    ["heartbeat", "election", "needless elections", "writes", "latency", "failover", "worst", ""];
+const NOT_MODELLED: &str =
+    "CPU and scheduling pauses are not modelled, so nothing below etcd's default is recommended";
 
 fn word(fit: Fit) -> &'static str {
     match fit {
@@ -43,34 +51,8 @@ fn where_to_set(preset: Preset) -> &'static str {
 }
 
 pub fn terminal(tuning: &Tuning, effort: &Effort) -> String {
-    let header = [
-        "heartbeat",
-        "election",
-        "needless elections",
-        "writes",
-        "latency",
-        "failover",
-        "worst",
-        "",
-    ];
     let best = tuning.recommended();
-    let rows = tuning.candidates.iter().map(|candidate| {
-        let shown = |time: Option<Spread>, figure: fn(Spread) -> _| {
-            time.map_or("-".into(), |it| duration(figure(it)))
-        };
-        let is_best = best.is_some_and(|best| std::ptr::eq(best, candidate));
-        let fit = if is_best { "recommended" } else { word(tuning.fit(candidate)) };
-        vec![
-            format_duration(candidate.heartbeat),
-            format_duration(candidate.election),
-            candidate.needless_elections.to_string(),
-            format!("{:.1}%", f64::from(candidate.write_success.per_million / 1000) / 10.0),
-            shown(candidate.write_latency, |it| it.median),
-            shown(candidate.failover, |it| it.median),
-            shown(candidate.failover, |it| it.max),
-            format!("{fit}{}", if tuning.is_current(candidate) { " (now)" } else { "" }),
-        ]
-    });
+    let rows = tuning.candidates.iter().map(|candidate| cells(tuning, candidate));
     let subject = &tuning.subject;
     let action = best.map_or(String::new(), |best| {
         let advice = format!(
@@ -79,7 +61,39 @@ pub fn terminal(tuning: &Tuning, effort: &Effort) -> String {
         );
         format!("{}  {}\n", paragraph("", &advice), flags(best).join(" "))
     });
-    let method = format!(
+    sections([
+        breaches::terminal(effort),
+        paragraph("", &verdict(tuning)),
+        table(&HEADER, rows),
+        action,
+        paragraph("Method:   ", &method(tuning))
+            + &paragraph("Settings: ", &main_settings(&subject.settings))
+            + &assumed("Assumed:  ", &tuning.assumptions)
+            + &paragraph("Left out: ", NOT_MODELLED),
+    ])
+}
+
+fn cells(tuning: &Tuning, candidate: &Candidate) -> Vec<String> {
+    let shown = |time: Option<Spread>, figure: fn(Spread) -> _| {
+        time.map_or("-".into(), |it| duration(figure(it)))
+    };
+    let is_best = tuning.recommended().is_some_and(|best| std::ptr::eq(best, candidate));
+    let fit = if is_best { "recommended" } else { word(tuning.fit(candidate)) };
+    vec![
+        format_duration(candidate.heartbeat),
+        format_duration(candidate.election),
+        candidate.needless_elections.to_string(),
+        format!("{:.1}%", f64::from(candidate.write_success.per_million / 1000) / 10.0),
+        shown(candidate.write_latency, |it| it.median),
+        shown(candidate.failover, |it| it.median),
+        shown(candidate.failover, |it| it.max),
+        format!("{fit}{}", if tuning.is_current(candidate) { " (now)" } else { "" }),
+    ]
+}
+
+fn method(tuning: &Tuning) -> String {
+    let subject = &tuning.subject;
+    format!(
         "On each of {}, the cluster runs for {} with nothing failing, and then its leader loses \
          power. Elections are summed; writes are the share that commit on the worst seed. A pair \
          suits if it has no needless election, commits {STEADY_SUCCESS}, fails over on every seed, \
@@ -88,20 +102,7 @@ pub fn terminal(tuning: &Tuning, effort: &Effort) -> String {
         format_duration(tuning.watched),
         format_duration(subject.slowest_round_trip()),
         format_duration(subject.slowest_fsync()),
-    );
-    sections([
-        breaches::terminal(effort),
-        paragraph("", &verdict(tuning)),
-        table(&header, rows),
-        action,
-        paragraph("Method:   ", &method)
-            + &paragraph("Settings: ", &main_settings(&subject.settings))
-            + &assumed("Assumed:  ", &tuning.assumptions)
-            + &paragraph(
-                "Left out: ",
-                "CPU and scheduling pauses are not modelled, so nothing below etcd's default is recommended",
-            ),
-    ])
+    )
 }
 
 fn verdict(tuning: &Tuning) -> String {
