@@ -25,7 +25,8 @@ pub struct Args {
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
     require: Vec<Requirement>,
     /// How many things fail at once, at most
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(1..=8))]
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = value_parser!(u8).range(1..=8))]
     depth: u8,
     /// Also write Markdown: what the cluster survives, and rehearsed steps for when it does not
     #[arg(long, value_name = "FILE")]

@@ -58,7 +58,8 @@ pub fn terminal(sizes: &Sizes, up: f64, effort: &Effort) -> String {
             + &assumed("Assumed:  ", &subject.topology.assumptions(&subject.settings))
             + &paragraph(
                 "Left out: ",
-                "CPU is not modelled, so the leader's work for each further follower costs nothing here",
+                "CPU is not modelled, so the leader's work for each further follower costs \
+                 nothing here",
             ),
     ])
 }

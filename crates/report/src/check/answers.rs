@@ -92,17 +92,12 @@ fn survivors(check: &Check) -> Vec<String> {
         let stranded = &case.writes.never;
         let all_in = |names: &[_]| stranded.iter().all(|it| names.contains(it));
         let able = if !stranded.is_empty() {
-            let reads = if all_in(&service.reads.never) {
-                "no writes or consistent reads"
-            } else {
-                "no writes"
+            let left = match (all_in(&service.reads.never), all_in(&service.stale_reads.always)) {
+                (true, true) => "stale reads only",
+                (true, false) => "no reads or writes",
+                (false, _) => "no writes",
             };
-            let stale = if all_in(&service.stale_reads.always) {
-                ", but stale reads"
-            } else {
-                ", nor stale reads"
-            };
-            format!("{}, {reads}{stale}", whereabouts(subject, stranded, &case.writes))
+            format!("{}, {left}", whereabouts(subject, stranded, &case.writes))
         } else if case.writes.is_full() && service.reads.is_full() {
             format!("{}, reads and writes", whereabouts(subject, &case.writes.always, &case.writes))
         } else if case.writes.always.is_empty() && case.writes.sometimes.is_empty() {
@@ -113,7 +108,10 @@ fn survivors(check: &Check) -> Vec<String> {
         let api = case.api().map_or(String::new(), |found| {
             let restarts = (found.controller_restarts > 0)
                 .then(|| format!("; {}", count(found.controller_restarts, "controller restart")));
-            format!("; API from {}{}", api(subject, case), restarts.unwrap_or_default())
+            let is_down = found.from.always.is_empty() && found.from.sometimes.is_empty();
+            let reach =
+                if is_down { "no API".into() } else { format!("API from {}", api(subject, case)) };
+            format!("; {reach}{}", restarts.unwrap_or_default())
         });
         Some(format!("Without {}: {able}{api}.", describe(&row.faults)))
     });

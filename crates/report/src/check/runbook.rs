@@ -30,7 +30,8 @@ pub fn runbook(checked: &Checked, procedures: &[Procedure]) -> String {
         format!("Settings: {}.", main_settings(settings)),
         format!("Assumed: {}.", check.assumptions.join("; ")),
         format!("Left out: {}.", words::NOT_MODELLED),
-        "The steps were rehearsed in the simulator. The etcd commands beside them were not run."
+        "The steps were rehearsed in the simulator, against the further loss of each member, site \
+         and link, but not of domains. The etcd commands beside them were not run."
             .into(),
     ];
     sections([
@@ -88,7 +89,11 @@ fn procedure(procedure: &Procedure, settings: &Settings) -> String {
     });
     let seeds = count(rehearsal.as_written.seeds, "seed");
     let result = match procedure.works() {
-        true => format!("Writes commit at the end, on {seeds}."),
+        true => format!(
+            "Writes commit at the end, on {seeds}. `--save DIR` writes the steps as `{}`, for \
+             `quorumlab rehearse`.",
+            procedure.scenario.source.name
+        ),
         false => "**These steps did not work in rehearsal. Do not rely on them.**".into(),
     };
     sections([
@@ -96,10 +101,7 @@ fn procedure(procedure: &Procedure, settings: &Settings) -> String {
         format!("{caution}\n"),
         steps.collect(),
         bullets(hazards),
-        format!(
-            "{result} `--save DIR` writes the steps as `{}`, for `quorumlab rehearse`.\n",
-            procedure.scenario.source.name
-        ),
+        result + "\n",
     ])
 }
 
@@ -110,19 +112,31 @@ fn instruction(action: &Action, is_first: bool, settings: &Settings) -> Option<S
         Action::Backup { .. } => "Beforehand, and regularly: `etcdctl snapshot save FILE`.".into(),
         _ if is_first => return None,
         Action::Remove { who, .. } => {
-            format!("Remove {}: find its ID with `etcdctl member list`, then `etcdctl member remove ID`.", named(who))
+            format!(
+                "Remove {}: find its ID with `etcdctl member list`, then `etcdctl member \
+            remove ID`.",
+                named(who)
+            )
         }
         Action::Add { .. } if settings.preset.joins_as_learner() => {
-            "Join a new machine: `etcdctl member add NAME --learner --peer-urls URL`, start it, and \
-             once it has caught up, `etcdctl member promote ID`."
+            "Join a new machine: `etcdctl member add NAME --learner --peer-urls URL`, start it, \
+             and once it has caught up, `etcdctl member promote ID`."
                 .into()
         }
-        Action::Add { .. } => "Join a new machine: `etcdctl member add NAME --peer-urls URL`, and start it.".into(),
+        Action::Add { .. } => "Join a new machine: `etcdctl member add NAME --peer-urls URL`, \
+        and start it."
+            .into(),
         Action::PowerOn(who) => format!("Bring {} back, with its data.", named(who)),
         Action::Repair(name) => format!("Repair {}.", named(name)),
-        Action::PowerOff(who) => format!("Make sure that etcd is off, and stays off, on {}.", named(who)),
+        Action::PowerOff(who) => {
+            format!("Turn etcd off, and keep it off, on {}.", named(who))
+        }
         Action::ForceNewCluster(who) => {
-            format!("Copy the data folder of {}, then restart its etcd once with `--force-new-cluster`.", named(who))
+            format!(
+                "Copy the data folder of {}, then restart its etcd once with \
+            `--force-new-cluster`.",
+                named(who)
+            )
         }
         Action::Restore { onto, .. } => format!(
             "On each of {}: `etcdutl snapshot restore FILE`, with its own `--name` and \

@@ -18,10 +18,9 @@ pub fn terminal(checked: &Checked) -> String {
     });
     sections([
         breaches::terminal(&checked.effort),
-        gates(checked)
-            + &paragraph("", &format!("{}: {}.", checked.title, layout::summary(check)))
-            + &paragraph("", &words::verdict(check)),
-        layout.collect(),
+        gates(checked) + &paragraph("", &words::verdict(check)),
+        paragraph("", &format!("{}: {}.", checked.title, layout::summary(check)))
+            + &layout.collect::<String>(),
         table(&words::HEADER, words::table_rows(check)) + &disagreements.collect::<String>(),
         answers.concat(),
         warnings.collect(),

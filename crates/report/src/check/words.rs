@@ -44,9 +44,17 @@ pub fn verdict(check: &Check) -> String {
         0 => format!("Writes resume after each of the {tried} tried."),
         stops => format!("Writes stop after {stops} of {tried}: {}.", some_of(&fatal)),
     };
+    let no_api: Vec<_> = alone
+        .iter()
+        .filter(|row| row.loses_only_the_api())
+        .map(|row| describe(&row.faults))
+        .collect();
+    if !no_api.is_empty() {
+        text += &format!(" The quorum holds but the API is lost with {}.", some_of(no_api));
+    }
     if !together.is_empty() {
         let stops = together.iter().filter(|row| !row.survives()).count();
-        text += &format!(" They stop after {stops} of {}.", count(together.len(), "combination"));
+        text += &format!(" Writes stop after {stops} of {}.", count(together.len(), "combination"));
     }
     if !check.subject.unplaced_voters().is_empty() {
         text += " Placement is unknown, so there is no verdict on sites or links.";
@@ -70,7 +78,8 @@ pub fn shortfall(Requirement(kind): Requirement, shortfall: &Shortfall) -> Strin
             some_of(voters)
         ),
         Shortfall::Undeclared => format!(
-            "placement is unknown: no member or link names a {kind} domain; declare one under [domains]"
+            "placement is unknown: no member or link names a {kind} domain; declare one under \
+             [domains]"
         ),
     }
 }
@@ -180,8 +189,8 @@ pub fn edit(edit: &Edit) -> String {
         Edit::NewSite { site } => {
             format!("open an independent site ({site}) with its own link to each of the others")
         }
-        Edit::Add { site: Some(site), .. } => format!("add a voter in {site}"),
-        Edit::Add { site: None, .. } => "add a voter".into(),
+        Edit::Add { voter, site: Some(site) } => format!("add {voter} in {site}"),
+        Edit::Add { voter, site: None } => format!("add {voter}"),
         Edit::Move { voter, site } => format!("move {voter} to {site}"),
         Edit::Detach { name, domain } => format!("take {name} off {domain}"),
         Edit::Link { between: [one, other] } => format!("link {one} directly to {other}"),
@@ -202,9 +211,9 @@ pub fn suggestion(suggestion: &Suggestion) -> String {
 pub fn method(check: &Check) -> String {
     let seeds = |range: &std::ops::Range<u64>| range.end - range.start;
     let mut text = format!(
-        "Each line is a scenario, run on {} ({} for reads, the API and suggested changes). A leader \
-         that is hit is among what fails. Outage is the median time until writes commit. STOP is \
-         none for {}.",
+        "Each line is a scenario, run on {} ({} for reads, the API and suggested changes). A \
+         leader that is hit is among what fails. Outage is the median time until writes commit. \
+         STOP is none for {}.",
         count(seeds(&check.seeds), "seed"),
         seeds(&check.few_seeds),
         format_duration(check.subject.patience()),

@@ -116,7 +116,8 @@ fn verdict(tuning: &Tuning) -> String {
     });
     let [heartbeat, election] = [best.heartbeat, best.election].map(format_duration);
     let mut text = format!(
-        "{verb} heartbeat {heartbeat} and election {election}: no needless election, and {failover}."
+        "{verb} heartbeat {heartbeat} and election {election}: no needless election, and \
+         {failover}."
     );
     let mut others = tuning.candidates.iter().filter(|_| !tuning.is_current(best));
     if let Some(current) = others.find(|it| tuning.is_current(it)) {

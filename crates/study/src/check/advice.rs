@@ -113,9 +113,8 @@ fn unstarted(subject: &Subject) -> Option<String> {
 }
 
 fn two_sites(subject: &Subject) -> Option<String> {
-    (subject.unplaced_voters().is_empty() && subject.voters_by_site().len() == 2).then(|| {
-        "however voters are split over two sites, one of the two takes the quorum with it".into()
-    })
+    (subject.unplaced_voters().is_empty() && subject.voters_by_site().len() == 2)
+        .then(|| "no split of voters over two sites survives the loss of either one".into())
 }
 
 fn tight_timeouts(subject: &Subject) -> Option<String> {
@@ -148,18 +147,17 @@ fn stacked(subject: &Subject) -> Option<String> {
 fn large_quota(subject: &Subject) -> Option<String> {
     let quota = subject.settings.quota;
     (quota > LARGEST_QUOTA).then(|| {
-        format!("the quota of {quota} is over etcd's advised {LARGEST_QUOTA}; a member takes longer to replace")
+        format!(
+            "the quota of {quota} is over etcd's advised {LARGEST_QUOTA}; a member takes \
+        longer to replace"
+        )
     })
 }
 
 fn api_lost(rows: &[Row]) -> Option<String> {
-    let lost = rows.iter().filter(|row| {
-        let is_down = |case: &super::Case| case.api().is_some_and(|it| it.from.always.is_empty());
-        row.faults.len() == 1
-            && !row.is_bystander
-            && row.survives()
-            && row.cases.iter().any(is_down)
-    });
+    let lost = rows
+        .iter()
+        .filter(|row| row.faults.len() == 1 && !row.is_bystander && row.loses_only_the_api());
     let names: Vec<_> = lost.map(|row| describe(&row.faults)).collect();
     (!names.is_empty()).then(|| {
         format!(

@@ -89,6 +89,11 @@ fn script(subject: &Subject, purpose: &Purpose) -> (String, Script) {
             script.act(Action::PowerOff(dead.clone().into()));
             script.wait(pause);
             script.act(Action::Remove { who: dead.clone().into(), via: None });
+            // etcd takes one learner at a time.
+            let learners = subject.topology.learners();
+            if subject.settings.preset.joins_as_learner() && !learners.is_empty() {
+                script.act(Action::Remove { who: who(&learners), via: None });
+            }
             let site = subject.site_of(dead).cloned().or(subject.topology.sites().pop());
             script.act(Action::Add {
                 joining: Joining::AsPreset,

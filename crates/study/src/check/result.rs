@@ -55,6 +55,12 @@ impl Row {
         self.cases.iter().all(Case::survives)
     }
 
+    /// Whether writes resume, and yet with the leader somewhere no worker reaches the API.
+    pub fn loses_only_the_api(&self) -> bool {
+        let mut apis = self.cases.iter().filter_map(Case::api);
+        self.survives() && apis.any(|api| api.from.always.is_empty())
+    }
+
     /// Whether the runs and the arithmetic differ on any seed.
     pub fn disagrees(&self) -> bool {
         if self.quorum_left {

@@ -59,7 +59,23 @@ impl Trial<'_> {
         }
         script.say(format!("Failure: {}.", describe(self.faults)));
         self.faults.iter().for_each(|fault| _ = script.act(fault.action()));
+        if !self.head_start().is_zero() {
+            let (key, value) = ("stall".into(), "1".into());
+            let write = Step::Try(Action::Put { key, value, via: Target::Leader.into() });
+            script.push(write.clone());
+            script.wait(self.head_start());
+            // A `within` counts from the last action.
+            script.push(write);
+        }
         (script, elect)
+    }
+
+    /// A member notices a stalled disk only once it has written to it, and that first write may
+    /// still be answered. So the probes begin after it.
+    fn head_start(&self) -> Duration {
+        let stalls =
+            self.subject.started_voters().iter().any(|it| self.effect.stalled.contains(it));
+        if stalls { self.subject.settings.heartbeat } else { Duration::ZERO }
     }
 
     fn ask_voters(&self, script: &mut Script, traffic: Traffic) -> Asked {
@@ -135,7 +151,7 @@ impl Trial<'_> {
             let steady = times.clone().filter(|(name, _)| writes.always.contains(name));
             steady.map(|(_, time)| time).max().or(times.map(|(_, time)| time).min())
         };
-        let outages = outcomes.iter().filter_map(outage).collect();
+        let outages = outcomes.iter().filter_map(outage).map(|it| it + self.head_start()).collect();
         let step_down = marks.step_down.and_then(|mark| Spread::of(mark.times(outcomes)?));
         let script = self.findings(&writes, step_down.is_some(), service.as_ref());
         Ok(Case {

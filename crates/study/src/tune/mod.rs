@@ -14,8 +14,8 @@ use crate::script::{Mark, Script};
 use crate::subject::Subject;
 
 /// Heartbeats and election timeouts, in milliseconds.
-const USUAL: [(u64, u64); 6] =
-    [(50, 500), (100, 1000), (200, 1000), (200, 2000), (250, 5000), (500, 5000)];
+const USUAL: [(u64, u64); 7] =
+    [(50, 500), (100, 1000), (200, 1000), (200, 2000), (300, 3000), (250, 5000), (500, 5000)];
 /// Tried one at a time, while nothing shorter suits.
 const LONGER: [(u64, u64); 3] = [(1000, 10_000), (2000, 20_000), (5000, 50_000)];
 /// The share of writes that a steady cluster commits, on its worst seed.
