@@ -1,12 +1,16 @@
 //! Runs the real binary as a user would, in a folder of its own.
 
 mod bad_input;
+mod check;
+mod check_outputs;
 mod determinism;
 mod etcd;
 mod explore;
 mod outputs;
 mod rehearse;
 mod run;
+mod sizes;
 mod support;
 mod teaching;
+mod tune;
 mod usage;
