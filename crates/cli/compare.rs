@@ -5,10 +5,9 @@ use quorumlab_judge::Lab;
 use quorumlab_model::{Plan, Setting};
 use quorumlab_report::compare::{self as report, Comparison, Pair};
 use quorumlab_report::run::Status;
-use quorumlab_sim::Simulator;
 use quorumlab_study::sweep::Recording;
 
-use crate::batch::{Batch, Job};
+use crate::batch::{self, Job};
 use crate::exit::{Error, Exit};
 use crate::flags::{Html, Jobs, Json, MAX_SEEDS, Overrides, Seeds};
 use crate::output::{self, Outputs};
@@ -87,9 +86,8 @@ fn compare(plans: Vec<Plan>, args: &Args) -> Result<Comparison, Error> {
         real.push(Job { plan, seeds: args.seeds.range(repeats, None)?, skipped, flags });
     }
     // One after the other, since a busy processor would slow etcd down.
-    let recording = Recording::Never;
-    let simulated = Batch { lab: &Simulator::default(), etcd: None, recording }.run(simulated)?;
-    let real = Batch { lab: &etcd, etcd: Some(etcd_version), recording }.run(real)?;
+    let simulated = batch::run(None, simulated, Recording::Never)?;
+    let real = batch::run(Some(&etcd), real, Recording::Never)?;
     let scenarios = simulated.into_iter().zip(real).map(|(sim, etcd)| Pair { sim, etcd }).collect();
     Ok(Comparison { etcd_version, scenarios })
 }

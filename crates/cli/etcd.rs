@@ -1,15 +1,19 @@
 //! What `run` and `compare` share for running real etcd.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use quorumlab_etcd::Etcd;
 use quorumlab_judge::EngineError;
+use quorumlab_report::text::{duration, paragraph};
 
 use crate::exit::Exit;
 use crate::output;
 
 /// A run on real etcd takes real time.
 pub const USUAL_REPEATS: u64 = 1;
+/// etcd's usual heartbeat interval.
+const TOLERABLE_STALL: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 pub struct Program {
@@ -27,6 +31,17 @@ impl Program {
     pub fn words(&self) -> impl Iterator<Item = String> {
         let path = self.etcd.iter().flat_map(|path| ["--etcd".into(), path.display().to_string()]);
         ["--engine".into(), "etcd".into()].into_iter().chain(path)
+    }
+}
+
+pub fn warn_if_busy(etcd: &Etcd) {
+    if etcd.longest_stall() > TOLERABLE_STALL {
+        let warning = format!(
+            "this machine was so busy that a run stood still for {}, which can change etcd's \
+             timings and verdicts. Stop other work, or lower --jobs",
+            duration(etcd.longest_stall())
+        );
+        output::eprint(&paragraph("warning: ", &warning));
     }
 }
 

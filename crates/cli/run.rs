@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
+use quorumlab_judge::Lab;
 use quorumlab_model::{InputError, Plan, trace};
 use quorumlab_report::run::{self as report, Run, Status};
 use quorumlab_sim::Simulator;
 use quorumlab_study::sweep::Recording;
 
-use crate::batch::{Batch, Job};
+use crate::batch::{self, Job};
 use crate::exit::{Error, Exit};
 use crate::flags::{Html, Jobs, Json, Junit, Overrides, Seeds};
 use crate::lessons::Builtin;
@@ -108,27 +109,26 @@ fn run_all(
     args: &Args,
 ) -> Result<Vec<Run>, Error> {
     let mut flags: Vec<_> = args.overrides.words().collect();
-    let (batch, usual_seeds) = match (args.engine, &args.program.etcd) {
+    let (real, usual_seeds, recording) = match (args.engine, &args.program.etcd) {
         (Some(Engine::Sim), Some(_)) => {
             let error = InputError::new("--etcd names a program, but --engine sim runs none");
             return Err(error.with_help("leave one of them out").into());
         }
-        (Some(Engine::Sim) | None, None) => {
-            (Batch { lab: &Simulator::default(), etcd: None, recording }, sim_seeds)
-        }
+        (Some(Engine::Sim) | None, None) => (None, sim_seeds, recording),
         (Some(Engine::Etcd), _) | (None, Some(_)) => {
             flags.extend(args.program.words());
-            let lab = args.program.find()?;
-            let etcd = Some(lab.version());
-            (Batch { lab: &{ lab }, etcd, recording: Recording::Live }, etcd::USUAL_REPEATS)
+            (Some(args.program.find()?), etcd::USUAL_REPEATS, Recording::Live)
         }
     };
     let mut jobs = Vec::new();
     for mut plan in plans {
-        let seeds = args.seeds.range(usual_seeds, plan.settings.seed.take())?;
-        jobs.push(Job { skipped: batch.lab.unsupported(&plan), plan, seeds, flags: flags.clone() });
+        // No seed makes real etcd repeat itself.
+        let pinned = plan.settings.seed.take().filter(|_| real.is_none());
+        let seeds = args.seeds.range(usual_seeds, pinned)?;
+        let skipped = real.as_ref().and_then(|etcd| etcd.unsupported(&plan));
+        jobs.push(Job { plan, seeds, skipped, flags: flags.clone() });
     }
-    batch.run(jobs)
+    batch::run(real.as_ref(), jobs, recording)
 }
 
 /// Of the first scenario that failed, or else of the first that ran.

@@ -3,6 +3,7 @@
 use std::io::{BufReader, BufWriter, Read, Write};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -31,6 +32,20 @@ pub struct Cluster {
     /// Never ahead of the wall clock. It stands still between calls, and then catches up.
     now: Duration,
     settled: bool,
+    stalls: Stalls,
+}
+
+/// The longest that any engine overslept, which is how a busy machine shows.
+#[derive(Clone, Debug, Default)]
+pub struct Stalls(Arc<Mutex<Duration>>);
+
+impl Stalls {
+    /// Takes in one more, and returns the longest.
+    pub fn note(&self, stall: Duration) -> Duration {
+        let mut longest = self.0.lock().expect("nothing panics while holding it");
+        *longest = stall.max(*longest);
+        *longest
+    }
 }
 
 struct Sandbox(Child);
@@ -42,7 +57,7 @@ impl Drop for Sandbox {
 }
 
 impl Cluster {
-    pub fn open(mut command: Command, brief: &Brief) -> Result<Self, EngineError> {
+    pub fn open(mut command: Command, brief: &Brief, stalls: Stalls) -> Result<Self, EngineError> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // Ctrl-C is for this process alone; a member that saw it would seem to have crashed.
         #[cfg(unix)]
@@ -66,6 +81,7 @@ impl Cluster {
             epoch: Instant::now(),
             now: Duration::ZERO,
             settled: false,
+            stalls,
         };
         cluster.send(brief)?;
         cluster.reset_clock()?;
@@ -133,7 +149,10 @@ impl Cluster {
     }
 
     fn receive(&mut self, within: Duration) -> Result<Option<(Instant, Notice)>, EngineError> {
-        match self.early.take().map_or_else(|| self.notices.recv_timeout(within), Ok) {
+        let asked = Instant::now();
+        let received = self.early.take().map_or_else(|| self.notices.recv_timeout(within), Ok);
+        self.stalls.note(asked.elapsed().saturating_sub(within));
+        match received {
             Ok(notice) => Ok(Some(notice)),
             Err(RecvTimeoutError::Timeout) => Ok(None),
             Err(RecvTimeoutError::Disconnected) => Err(self.last_words()),

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use quorumlab_judge::{Engine, EngineError, Lab, Setup};
 use quorumlab_model::change::Machine;
 use quorumlab_model::settings::EtcdVersion;
 use quorumlab_model::{Plan, Settings};
 
-use crate::engine::Cluster;
+use crate::engine::{Cluster, Stalls};
 use crate::programs::Programs;
 use crate::protocol::{self, Brief};
 use crate::{SANDBOX_ARGUMENT, unsupported};
@@ -20,6 +21,7 @@ pub struct Etcd {
     version: EtcdVersion,
     /// Without one, the sandbox needs root.
     user_namespace: bool,
+    stalls: Stalls,
 }
 
 impl Etcd {
@@ -29,7 +31,8 @@ impl Etcd {
             return Err(not_linux());
         }
         let (programs, version) = Programs::find(path)?;
-        let unprivileged = Self { programs, version, user_namespace: true };
+        let unprivileged =
+            Self { programs, version, user_namespace: true, stalls: Stalls::default() };
         let privileged = Self { user_namespace: false, ..unprivileged.clone() };
         match unprivileged.try_sandbox() {
             Ok(()) => Ok(unprivileged),
@@ -44,6 +47,11 @@ impl Etcd {
 
     pub fn version(&self) -> EtcdVersion {
         self.version
+    }
+
+    /// The longest that any run so far has had to wait for a processor.
+    pub fn longest_stall(&self) -> Duration {
+        self.stalls.note(Duration::ZERO)
     }
 
     fn try_sandbox(&self) -> Result<(), EngineError> {
@@ -73,7 +81,7 @@ impl Etcd {
             flags: protocol::flags(settings),
             request_timeout: settings.request_timeout(),
         };
-        Cluster::open(sandbox, &brief)
+        Cluster::open(sandbox, &brief, self.stalls.clone())
     }
 }
 

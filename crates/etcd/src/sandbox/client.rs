@@ -26,6 +26,7 @@ const REFUSING_WORDS: [&str; 4] = [
 ];
 
 /// A request, with members known by their ids.
+#[derive(Clone)]
 pub enum Call {
     Put { key: String, value: String },
     CompareAndSwap { key: String, expected: Option<String>, value: String },

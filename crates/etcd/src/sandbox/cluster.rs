@@ -23,6 +23,7 @@ use crate::protocol::{Brief, Notice, Order};
 
 /// How much longer than etcd a client waits, so that it hears etcd's own word for a timeout.
 const GRACE: Duration = Duration::from_millis(100);
+const REDIAL: Duration = Duration::from_millis(20);
 
 pub type Inbox = mpsc::UnboundedSender<Input>;
 
@@ -81,6 +82,9 @@ impl Cluster {
                     }
                     Request::Backup { name } if answer == Answer::Done => {
                         self.backups.insert(name, (cluster, backup_file(id)));
+                    }
+                    Request::RemoveMember { node } if answer != Answer::Done => {
+                        self.allow_samples(&node, true)?;
                     }
                     _ => {}
                 }
@@ -160,20 +164,36 @@ impl Cluster {
             return Ok(());
         };
         let call = self.call_for(id, member, request.clone())?;
+        if let Request::RemoveMember { node } = &request {
+            self.allow_samples(node, false)?;
+        }
         let (client, mut open) = (member.client.clone(), member.open.subscribe());
         let (inbox, timeout) = (self.inbox.clone(), self.brief.request_timeout + GRACE);
         tokio::spawn(async move {
             let asking = async {
-                if open.wait_for(|&open| open).await.is_err() {
-                    return Answer::Refused(NOT_LISTENING.into());
+                let not_listening = Answer::Refused(NOT_LISTENING.into());
+                // A new process takes a moment to listen. etcd's own clients wait for that too.
+                while open.has_changed().is_ok() && open.wait_for(|&open| open).await.is_ok() {
+                    match client.call(call.clone()).await {
+                        answer if answer == not_listening => tokio::time::sleep(REDIAL).await,
+                        answer => return answer,
+                    }
                 }
-                client.call(call).await
+                not_listening
             };
             let answer = tokio::time::timeout(timeout, asking).await;
             let answer =
                 answer.unwrap_or(Answer::Unknown("request timed out at the client".into()));
             _ = inbox.send(Input::Answered { id, cluster: client.cluster, request, answer });
         });
+        Ok(())
+    }
+
+    /// A removed member lingers for a second, and panics if it is asked for its status then.
+    fn allow_samples(&self, node: &Name, allowed: bool) -> io::Result<()> {
+        if let Some(member) = &self.computers[self.host(node)?.0].member {
+            member.sampled.send_replace(allowed);
+        }
         Ok(())
     }
 
@@ -214,7 +234,12 @@ impl Cluster {
             return Ok(());
         }
         match sign {
-            Sign::Logged(line) => member.log.read(&line, host, &mut self.directory),
+            Sign::Logged(line) => {
+                member.log.read(&line, host, &mut self.directory);
+                if let Some(index) = member.log.installed.take() {
+                    member.report_progress(name, member.log.term, index, index);
+                }
+            }
             Sign::Sampled(status) => {
                 // No request has reached it yet, so this revision is what it took along.
                 if let Boot::TakeOver { parent } = seat.boot {
@@ -226,7 +251,7 @@ impl Cluster {
                     seat.boot = Boot::Found;
                     member.open.send_replace(true);
                 }
-                member.report_progress(name, status);
+                member.report_progress(name, status.term, status.committed, status.applied);
             }
             Sign::Overdue => return self.kill(host, DownCause::Stopped).await,
             Sign::Ended => return self.ended(host).await,

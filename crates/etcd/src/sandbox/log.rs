@@ -29,6 +29,8 @@ pub struct Log {
     pub voters: Vec<u64>,
     pub learners: Vec<u64>,
     pub removed: bool,
+    /// The index of a snapshot that it has just taken on. Its API may stay closed for seconds yet.
+    pub installed: Option<u64>,
     /// The first sign of why it ended.
     pub fatal: Option<String>,
 }
@@ -47,9 +49,15 @@ impl Log {
             directory
                 .extend(hex(text(id)).zip(entry[urls][0].as_str().and_then(Host::of_peer_url)));
         }
-        self.removed |= line.contains("has been permanently removed from the cluster");
+        // It is told so, or it applies its own removal, and may then panic before it can exit.
+        self.removed |= line.contains("has been permanently removed from the cluster")
+            || (text("msg") == "removed member"
+                && hex(text("removed-remote-peer-id")) == Some(self.id));
         if matches!(text("level"), "fatal" | "panic") || text("msg") == "failed to verify flags" {
             self.fatal.get_or_insert(format!("{} {}", text("msg"), text("error")).trim().into());
+        }
+        if text("msg") == "applied snapshot" {
+            self.installed = entry["incoming-leader-snapshot-index"].as_u64();
         }
         self.read_raft(text("msg"));
         if self.role.is_some() {
@@ -150,6 +158,16 @@ mod tests {
             "1a switched to configuration voters=(7 8) learners=(26)",
         ]);
         assert_eq!((log.role(), &log.voters[..]), (Some(Role::Learner), &[7, 8][..]));
+    }
+
+    #[test]
+    fn only_its_own_removal_makes_it_removed() {
+        let mut log = after(&["1a became follower at term 1"]);
+        for (id, removed) in [("2b", false), ("1a", true)] {
+            let line = json!({ "msg": "removed member", "removed-remote-peer-id": id });
+            log.read(&line.to_string(), Host(0), &mut Directory::new());
+            assert_eq!(log.removed, removed);
+        }
     }
 
     #[test]

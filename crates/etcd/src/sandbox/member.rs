@@ -19,7 +19,7 @@ use super::log::Log;
 use super::network::Host;
 use super::report;
 
-const SAMPLE_EVERY: Duration = Duration::from_millis(50);
+const SAMPLE_EVERY: Duration = Duration::from_millis(100);
 
 /// Names one process. A machine's next one has another number.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,6 +45,8 @@ pub struct Member {
     pub stopping: bool,
     /// Whether requests may reach it.
     pub open: watch::Sender<bool>,
+    /// Whether its progress is being sampled.
+    pub sampled: watch::Sender<bool>,
     /// The last report of each kind.
     reported: Vec<Report>,
     child: Child,
@@ -73,10 +75,13 @@ impl Member {
             _ = log_inbox.send(Input::Sign(launch, Sign::Ended));
         });
         let (sampler, sample_inbox) = (client.clone(), inbox.clone());
+        let (sampled, allowed) = watch::channel(true);
         watchers.spawn(async move {
             loop {
                 tokio::time::sleep(SAMPLE_EVERY).await;
-                if let Some(status) = sampler.status().await {
+                if *allowed.borrow()
+                    && let Some(status) = sampler.status().await
+                {
                     _ = sample_inbox.send(Input::Sign(launch, Sign::Sampled(status)));
                 }
             }
@@ -90,6 +95,7 @@ impl Member {
             recovered,
             stopping,
             open,
+            sampled,
             reported,
             child,
             inbox,
@@ -119,11 +125,7 @@ impl Member {
         self.child.kill().await
     }
 
-    pub fn report_progress(
-        &mut self,
-        name: &Name,
-        Status { term, committed, applied, .. }: Status,
-    ) {
+    pub fn report_progress(&mut self, name: &Name, term: u64, committed: u64, applied: u64) {
         let at = |index| LogId { term, index };
         self.report_if_new(name, Report::Committed { upto: at(committed), term });
         self.report_if_new(name, Report::Applied { id: at(applied), digest: 0, state: None });
