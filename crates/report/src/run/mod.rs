@@ -67,6 +67,7 @@ mod tests {
         let plan = Plan::self_contained("cluster 3\ndisk a1 stall\nexpect elections = 0\n", &[]);
         let plan = plan.unwrap();
         let runs = [Run {
+            etcd: None,
             first_seed: 0,
             skipped: Some("it has no disk faults".into()),
             summary: Summary::new(&plan),
