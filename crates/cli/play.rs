@@ -11,7 +11,8 @@ use crate::lessons::{self, Builtin};
 use crate::output;
 
 const USUAL_CLUSTER: &str = "2+1";
-const OPENING_STEPS: &str = "wait 30s\nexpect lost-writes = 0\n";
+/// At the usual load, a log moves too fast to read.
+const OPENING_STEPS: &str = "set writes 2/s\nwait 30s\nexpect lost-writes = 0\n";
 
 /// Lessons and a playground in the browser
 #[derive(clap::Args)]

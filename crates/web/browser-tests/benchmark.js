@@ -1,4 +1,4 @@
-// Measures a click in the playground, and the size and scrubbing of a long replay. It asserts nothing.
+// Measures a click in the playground, and the size and scrubbing of a long replay.
 
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -12,9 +12,14 @@ function spread(times) {
   return `median ${sorted[sorted.length >> 1]} ms, ${sorted[0]} to ${sorted.at(-1)} ms`;
 }
 
-for (const cluster of ["2+1", "2+2+1"]) {
-  test(`from a click to the next frame, in a minute of ${cluster}`, async (t) => {
-    const page = await visit(t, await served(t, cluster));
+for (const [cluster, writes] of [
+  ["2+1", "2/s"],
+  ["2+1", "10/s"],
+  ["2+2+1", "2/s"],
+  ["2+2+1", "10/s"],
+]) {
+  test(`from a click to the next frame, in a minute of ${cluster} at ${writes}`, async (t) => {
+    const page = await visit(t, await served(t, cluster, "--set", `writes=${writes}`));
     const times = [];
     for (let round = 0; round < 9; round++) {
       await scrub(page, 29_950);

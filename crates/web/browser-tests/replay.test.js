@@ -72,6 +72,15 @@ test("names and narration are text", async (t) => {
   assert.equal(await page.locator("img, .script i, .script b").count(), 0);
 });
 
+test("long host names stay distinct", async (t) => {
+  const nodes = [1, 2, 3].map((it) => `nodes."etcd-master-0${it}.prod.example".site = "a"`);
+  const script = ["cluster inline", ...nodes, "end", "expect leader in a within 1s"].join("\n");
+  const page = await visit(t, replayOf(script));
+  for (const labels of [".member .name", ".owner b", ".timeline .name"]) {
+    assert.equal(new Set(await page.locator(labels).allTextContents()).size, 3, labels);
+  }
+});
+
 test("no text overlaps, for 3 and 9 members on a laptop and a phone", async (t) => {
   for (const cluster of ["2+1", "3+3+3", "9"]) {
     const steps = "wait 2s\nisolate leader\nwait 6s\nheal\nexpect converged within 10s";

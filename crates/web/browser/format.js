@@ -25,6 +25,17 @@ export function clip(text, longest) {
 }
 
 /**
+ * A member's name without the DNS suffix that it may have, unless another needs it to differ.
+ * @param {string} name
+ * @param {{ name: string }[]} members
+ */
+export function hostName(name, members) {
+  const [host] = name.split(".");
+  const alike = members.filter((member) => member.name.split(".")[0] === host);
+  return alike.length === 1 && /^[a-z]/i.test(host) ? host : name;
+}
+
+/**
  * Round values from 0 to `end`, no more than about `most` of them.
  * @param {number} end
  * @param {number} most

@@ -73,7 +73,11 @@ export function overlayPlot(all) {
         d: `M${x(0)} ${bottom}${rises.join("")}h12`,
       });
     }),
-    svg("text", { class: "tick", x: MARGIN + 22, y: top + 8 }, "all runs"),
+    svg(
+      "text",
+      { class: "axis-name", x: MARGIN + 5, y: top + 8 },
+      "↑ share of runs at least this quick",
+    ),
   ]);
   const keys = legend(
     series.map(({ label, values }, index) => [`series-${index}`, `${label}: ${figures(values)}`]),

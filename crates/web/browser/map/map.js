@@ -1,7 +1,7 @@
 // The diagram of sites, members and links. It draws whatever scene it is given.
 
 import { html, onWidth, svg } from "#browser/dom.js";
-import { clip, duration } from "#browser/format.js";
+import { clip, duration, hostName } from "#browser/format.js";
 import { domains } from "#browser/map/domains.js";
 import { CHIP, along, arrange, pathOf } from "#browser/map/geometry.js";
 
@@ -121,7 +121,7 @@ export class ClusterMap {
   #site = (layout, geometry, scene, index) => {
     const { name, other_machines } = layout.sites[index];
     const { box, label } = geometry.sites[index];
-    const note = scene.dark[index] ? "no power" : other_machines ? `+${other_machines} nodes` : "";
+    const note = scene.dark[index] ? "no power" : other_machines ? `+${other_machines} more` : "";
     const title = name === null ? "site unknown" : `site ${name}`;
     const room = Math.floor((box.width - 24) / 7.5) - note.length;
     return this.#part(
@@ -158,15 +158,16 @@ export class ClusterMap {
     const { look, status, detail, isolated } = scene.cards[index];
     const { box } = geometry.members[index];
     const x = box.x + 10;
+    const shown = hostName(name, layout.members);
     return this.#part(
       { kind: "member", index },
       look,
       `${name}: ${status}, ${detail}${isolated ? ", isolated" : ""}`,
       svg("rect", { ...box, rx: 10 }),
-      svg("text", { class: "name", x, y: box.y + 22 }, clip(name, 11)),
+      svg("text", { class: "name", x, y: box.y + 22 }, clip(shown, 11)),
       svg("text", { class: "status", x, y: box.y + 41 }, status),
       svg("text", { class: "detail", x, y: box.y + 57 }, clip(detail, 20)),
-      look === "leader" && name.length < 9 && crown(box.x + box.width - 30, box.y + 9),
+      look === "leader" && shown.length < 9 && crown(box.x + box.width - 30, box.y + 9),
     );
   };
 }

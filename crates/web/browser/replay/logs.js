@@ -1,6 +1,7 @@
 // The members' logs, one above the other, so that the same index lines up.
 
 import { html, legend, onWidth, panel } from "#browser/dom.js";
+import { clip, hostName } from "#browser/format.js";
 import { chooseColumns } from "#browser/replay/columns.js";
 import { isDoomed, logAt, passed, stateAt } from "#browser/replay/history.js";
 import { belief, describe } from "#browser/replay/scene.js";
@@ -73,6 +74,7 @@ export class Logs {
     );
     const rows = this.#logs.map(({ name, member, at }, row) => {
       const state = stateAt(member, time);
+      const leader = state.leader && clip(hostName(state.leader, this.#logs), 9);
       const lost = discarded[row].length;
       return html(
         "div",
@@ -80,8 +82,8 @@ export class Logs {
         html(
           "div",
           { class: `owner ${describe(state).look}`, role: "rowheader", title: name },
-          html("b", {}, name),
-          html("span", {}, belief(state)),
+          html("b", {}, clip(hostName(name, this.#logs), 11)),
+          html("span", {}, belief({ ...state, leader })),
           lost > 0 && html("span", { class: "lost" }, `${lost} discarded`),
         ),
         ...columns.map((index, column) =>

@@ -1,7 +1,7 @@
 // The whole run at a glance: a lane for each member, and marks for the script. It is the scrubber.
 
 import { html, legend, onWidth, svg } from "#browser/dom.js";
-import { clip, clockTime, duration, ticks } from "#browser/format.js";
+import { clip, clockTime, duration, hostName, ticks } from "#browser/format.js";
 import { describe } from "#browser/replay/scene.js";
 
 /** @import { Member, Replay } from "#browser/data.js" */
@@ -56,7 +56,9 @@ export class Timeline {
     this.#slider.max = String(replay.end);
     if (!this.#width) return;
     const { layout, members, end } = replay;
-    const names = layout.members.map(({ name }) => clip(name, this.#width < 500 ? 7 : 14));
+    const names = layout.members.map(({ name }) =>
+      clip(hostName(name, layout.members), this.#width < 500 ? 7 : 14),
+    );
     const left = 14 + 7.5 * Math.max(...names.map(({ length }) => length));
     const span = this.#width - left - RIGHT;
     /** @type {Scale} */

@@ -85,7 +85,7 @@ impl Replay {
         let file = Path::new(&*source.name).file_stem().unwrap_or_default().to_string_lossy();
         let title = Lesson::parse(&file, &source.text).map_or(file.to_string(), |it| it.title);
         let mut heading =
-            Heading::new(title, outcome.passed(), verdict(outcome), Some(&plan.settings));
+            Heading::new(title, outcome.passed(), verdict(plan, outcome), Some(&plan.settings));
         heading.facts.insert(0, format!("seed {}", outcome.seed));
         Self {
             heading,
@@ -100,11 +100,12 @@ impl Replay {
     }
 }
 
-fn verdict(outcome: &Outcome) -> String {
+fn verdict(plan: &Plan, outcome: &Outcome) -> String {
     let failed = outcome.steps.iter().find(|step| !step.verdict.passed());
     match (outcome.violations.first(), failed) {
         (Some(violation), _) => format!("{} broke", violation.invariant),
         (None, Some(step)) => format!("line {} failed", step.line),
+        (None, None) if !plan.scenario.has_expectation() => "no invariant broke".into(),
         (None, None) => if outcome.passed() { "passed" } else { "failed" }.into(),
     }
 }
