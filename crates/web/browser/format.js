@@ -42,7 +42,7 @@ export function hostName(name, members) {
  */
 export function ticks(end, most) {
   const rough = Math.max(end, 1) / Math.max(most, 1);
-  const unit = rough > 50_000 ? 60_000 : 1;
+  const unit = rough > 20_000 ? 60_000 : 1;
   const power = unit * 10 ** Math.floor(Math.log10(rough / unit));
   const gap = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
   return Array.from({ length: Math.floor(end / gap) + 1 }, (_, count) => count * gap);
