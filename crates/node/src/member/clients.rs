@@ -28,6 +28,10 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
 
     /// The error is the answer to a request that did not get through.
     async fn respond(self: &Rc<Self>, call: ClientCall) -> Result<Response, Answer> {
+        // etcd opens its client port only once it has announced itself through a leader.
+        while self.rules.as_etcd && !self.view.borrow().has_met_leader {
+            self.view_changed.notified().await;
+        }
         let cluster = self.identity.cluster;
         let answer = match call {
             ClientCall::Write(write) => {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use openraft::Snapshot;
-use openraft::raft::AppendEntriesResponse;
+use openraft::raft::{AppendEntriesResponse, VoteResponse};
 use openraft::type_config::TypeConfigExt;
 use openraft::vote::RaftVote;
 
@@ -94,6 +94,11 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         Some(match call {
             Call::Heartbeat(request) | Call::Append(request) => {
                 Reply::Append(raft.append_entries(request).await.ok()?)
+            }
+            Call::PreVote(request) | Call::Vote(request)
+                if !request.leadership_transfer && self.ignores_candidates() =>
+            {
+                Reply::Vote(VoteResponse::new(self.metrics(|it| it.vote.clone()), None, false))
             }
             Call::PreVote(request) => Reply::Vote(raft.pre_vote(request).await.ok()?),
             Call::Vote(request) => {

@@ -127,6 +127,14 @@ impl Pace {
 }
 
 impl<A: Application<Types = C>, C: Types> Member<A> {
+    /// etcd counts a follower's lease in its own ticks, so it can outlast the patience of a
+    /// follower whose ticks come earlier. openraft's lease is set to the least that it can be.
+    pub(super) fn ignores_candidates(&self) -> bool {
+        let (view, pace) = (self.view.borrow(), self.pace.borrow());
+        let follows = view.leader().is_some() && !view.leads() && view.voters.contains(&self.id());
+        self.rules.as_etcd && follows && pace.elapsed < pace.election_ticks
+    }
+
     pub(super) async fn keep_pace(self: Rc<Self>) {
         let interval = self.rules.heartbeat;
         let phase = C::AsyncRuntime::thread_rng().random_range(0.0..1.0);

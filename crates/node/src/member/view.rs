@@ -19,6 +19,8 @@ pub(super) struct View {
     standing: Option<Standing>,
     pub voters: BTreeSet<MemberId>,
     pub learners: BTreeSet<MemberId>,
+    /// It has known a leader at some time since its process started.
+    pub has_met_leader: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -110,6 +112,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         let standing = self.standing(role, term, named_leader);
         let standing_changed = self.view.borrow_mut().standing.replace(standing) != Some(standing);
         if standing_changed {
+            self.view.borrow_mut().has_met_leader |= standing.leader.is_some();
             let leader = standing.leader.map(|id| self.host().name_of(id));
             self.reporter.report(Report::Role { role: standing.role, term, leader });
         }
