@@ -56,7 +56,10 @@ fn failing_alike_is_agreement_and_a_disagreement_exits_1() {
         // An empty etcd database is already larger than this; the simulator counts only the data.
         "cluster 1\nset quota 4KB\nset writes 0/s\nput k v via a1\nexpect elections = 0\n",
     );
-    folder.run("compare .").exits(1).fits_a_terminal().prints(&[
+    let ran = folder.run("compare .").exits(1);
+    // A command to copy is never wrapped.
+    assert!(ran.stdout.lines().all(|line| line.len() <= 100 || line.contains("quorumlab run")));
+    ran.prints(&[
         "AGREE",
         "fails on both",
         "DIFFER",
