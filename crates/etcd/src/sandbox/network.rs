@@ -1,6 +1,6 @@
 //! A machine's own network: a namespace whose only way out is a device that the switch holds.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::net::{Ipv4Addr, SocketAddrV4};
 use std::path::Path;
@@ -12,6 +12,7 @@ use tun_rs::{DeviceBuilder, SyncDevice};
 
 /// Addresses from a block that is set aside for test networks.
 const FIRST: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 1);
+const TUN: &str = "/dev/net/tun";
 const DEVICE: &str = "wire";
 
 /// Where a member serves the clients on its machine.
@@ -47,8 +48,9 @@ impl Network {
     pub async fn create(host: Host, ip: &Path) -> io::Result<(Self, SyncDevice)> {
         unshare(CloneFlags::CLONE_NEWNET)?;
         let network = Self(Arc::new(File::open("/proc/thread-self/ns/net")?));
-        let device = DeviceBuilder::new().name(DEVICE).build_sync();
-        let device = device.map_err(|error| io::Error::other(format!("/dev/net/tun: {error}")))?;
+        // Where the file is missing, the builder would create it on the host.
+        let device = fs::metadata(TUN).and_then(|_| DeviceBuilder::new().name(DEVICE).build_sync());
+        let device = device.map_err(|error| io::Error::other(format!("{TUN}: {error}")))?;
         device.set_nonblocking(true)?;
         let address = format!("{}/16", host.address());
         for arguments in
