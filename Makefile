@@ -1,0 +1,24 @@
+.PHONY: help test lint example bench sweep
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+test: ## Run the tests, every scenario among them; needs only Rust
+	cargo test --workspace --locked
+
+lint: ## rustfmt, clippy and rustdoc, with warnings denied
+	cargo fmt --all --check
+	cargo fmt --manifest-path examples/bank/Cargo.toml --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	RUSTDOCFLAGS='-D warnings' cargo doc --package quorumlab-sim --no-deps --locked
+
+example: ## Lint and test the bank, with and without openraft's single-threaded
+	cd examples/bank && cargo clippy --all-targets --locked -- -D warnings
+	cd examples/bank && cargo test --locked
+	cd examples/bank && cargo test --locked --features single-threaded
+
+bench: ## Measure speed and memory against their targets; QUICK=1 leaves out the longest runs
+	cargo bench --bench speed --locked -- $(if $(QUICK),quick)
+
+sweep: ## Run every scenario on 200 seeds
+	cargo run --release --locked -- run scenarios --seeds 200

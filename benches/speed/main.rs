@@ -1,0 +1,157 @@
+//! `make bench`: speed and memory of the real binary, with every check on, against their targets.
+
+mod baseline;
+mod measure;
+
+use std::fmt::Write;
+use std::process::{Command, ExitCode};
+use std::time::Duration;
+use std::{env, fs};
+
+use measure::{Usage, median, once};
+use tempfile::TempDir;
+
+const BASELINE_SECONDS: u64 = 2000;
+/// openraft's own `tests-turmoil` fuzzer; docs/performance.md has the method.
+const FUZZER_SPEED: f64 = 2.4;
+
+const FAULTS: &str = "let victim = leader\npower-off victim\nwait 5s\npower-on victim\nwait 5s\n\
+                      isolate leader\nwait 5s\nheal\nwait 5s\n";
+
+const RUNBOOK: &str = "cluster 2+2+1\npower-off a2\nwait 10s\nremove a2\nadd learner a3 in a\n\
+                       wait 5s\npromote a3\nstop b1\n";
+
+struct Bench {
+    folder: TempDir,
+    missed: usize,
+}
+
+impl Bench {
+    fn file(&self, name: &str, text: &str) -> String {
+        let path = self.folder.path().join(name);
+        fs::write(&path, text).unwrap();
+        path.display().to_string()
+    }
+
+    fn run(&self, voters: u32, writes: u32, steps: &str, seeds: u32, jobs: u32) -> Command {
+        let text = format!(
+            "cluster {voters}\nset writes {writes}/s\n{steps}\nexpect leader in all within 9s\n"
+        );
+        let (seeds, jobs) = (seeds.to_string(), jobs.to_string());
+        quorumlab(&[
+            "run",
+            &self.file("b.scenario", &text),
+            "--json",
+            "--seeds",
+            &seeds,
+            "--jobs",
+            &jobs,
+        ])
+    }
+
+    fn at_least(&mut self, what: &str, measured: f64, target: f64) {
+        self.judge(what, measured, format!("at least {target}"), measured >= target);
+    }
+
+    fn at_most(&mut self, what: &str, measured: f64, target: f64) {
+        self.judge(what, measured, format!("at most {target}"), measured <= target);
+    }
+
+    fn judge(&mut self, what: &str, measured: f64, target: String, met: bool) {
+        self.missed += usize::from(!met);
+        println!("{:<7}{what:<58}{measured:>9.2}  {target}", if met { "met" } else { "MISSED" });
+    }
+}
+
+fn quorumlab(args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_quorumlab"));
+    command.args(args);
+    command
+}
+
+/// Simulated seconds per CPU second.
+fn speed(run: &Usage) -> f64 {
+    let report: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    report["scenarios"][0]["simulated_ms"].as_f64().unwrap() / 1000.0 / run.cpu_seconds
+}
+
+fn speed_table(bench: &Bench) {
+    println!("Simulated seconds per CPU second, and peak memory\n");
+    println!("voters {:>16}{:>16}{:>16}", "idle", "10 writes/s", "with faults");
+    let faults: String = (0..5).map(|n| FAULTS.replace("victim", &format!("victim{n}"))).collect();
+    for voters in [3, 5, 9] {
+        print!("{voters:>6} ");
+        for (writes, steps) in [(0, "wait 100s"), (10, "wait 100s"), (10, &faults)] {
+            let run = median(&mut bench.run(voters, writes, steps, 5, 1));
+            print!("{:>9.0} {:>3.0} MB", speed(&run), run.peak_megabytes);
+        }
+        println!();
+    }
+}
+
+fn speed_targets(bench: &mut Bench) {
+    let baseline = median(Command::new(env::current_exe().unwrap()).arg("baseline"));
+    let baseline = BASELINE_SECONDS as f64 / baseline.cpu_seconds;
+    println!("\nBaseline, 3 voters at 10 writes/s on bare tokio: {baseline:.0}\n");
+
+    let three = median(&mut bench.run(3, 10, &format!("wait {BASELINE_SECONDS}s"), 1, 1));
+    bench.at_least("3 voters, 10 writes/s: speed", speed(&three), 300.0);
+    bench.at_least("  as a share of the baseline", speed(&three) / baseline, 0.4);
+    bench.at_most("  peak MB", three.peak_megabytes, 100.0);
+    let nine = median(&mut bench.run(9, 4, "wait 500s", 1, 1));
+    bench.at_least(
+        "9 voters, 4 writes/s: times openraft's fuzzer",
+        speed(&nine) / FUZZER_SPEED,
+        50.0,
+    );
+    let [one, two] =
+        [1, 2].map(|jobs| median(&mut bench.run(3, 10, "wait 20s", 100, jobs)).wall_seconds);
+    bench.at_least("two cores against one", one / two, 1.8);
+    let longer = once(&mut bench.run(3, 10, &format!("wait {}s", 10 * BASELINE_SECONDS), 1, 1));
+    bench.at_most(
+        "CPU time of a run ten times as long",
+        longer.cpu_seconds / three.cpu_seconds,
+        11.0,
+    );
+}
+
+fn command_targets(bench: &mut Bench) {
+    let check = median(&mut quorumlab(&["check", "2+1", "--jobs", "2"]));
+    bench.at_most("check 2+1: seconds", check.wall_seconds, 3.0);
+    let rehearse =
+        median(&mut quorumlab(&["rehearse", &bench.file("r.scenario", RUNBOOK), "--jobs", "2"]));
+    bench.at_most("rehearse five steps on five voters: seconds", rehearse.wall_seconds, 15.0);
+
+    let mut nodes = String::from("NAME STATUS ROLES AGE VERSION ZONE\n");
+    for number in 0..5003 {
+        let roles = if number < 3 { "control-plane" } else { "<none>" };
+        writeln!(nodes, "node-{number} Ready {roles} 9d v1.33.1 zone-{}", number % 3).unwrap();
+    }
+    let large = once(&mut quorumlab(&["check", &bench.file("nodes.txt", &nodes), "--jobs", "2"]));
+    bench.at_most("check 5,000 workers: seconds", large.wall_seconds, 10.0);
+    bench.at_most("  peak MB", large.peak_megabytes, 1000.0);
+}
+
+fn memory_targets(bench: &mut Bench) {
+    let day = once(&mut bench.run(3, 10, "wait 24h", 1, 1));
+    bench.at_most("a simulated day: peak MB", day.peak_megabytes, 200.0);
+    let [few, many] =
+        [1000, 100_000].map(|seeds| once(&mut bench.run(3, 0, "", seeds, 2)).peak_megabytes);
+    bench.at_most("100,000 seeds: MB above 1,000 seeds", many - few, 10.0);
+}
+
+fn main() -> ExitCode {
+    let asked = |word: &str| env::args().any(|arg| arg == word);
+    if asked("baseline") {
+        baseline::run(3, 10, Duration::from_secs(BASELINE_SECONDS));
+        return ExitCode::SUCCESS;
+    }
+    let mut bench = Bench { folder: TempDir::new().unwrap(), missed: 0 };
+    speed_table(&bench);
+    speed_targets(&mut bench);
+    command_targets(&mut bench);
+    if !asked("quick") {
+        memory_targets(&mut bench);
+    }
+    ExitCode::from(u8::from(bench.missed > 0))
+}

@@ -1,0 +1,39 @@
+//! Runs a command as a child process, and takes what the kernel counted for it.
+
+use std::io::Read;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use wait4::Wait4;
+
+const REPEATS: usize = 3;
+
+pub struct Usage {
+    pub wall_seconds: f64,
+    pub cpu_seconds: f64,
+    pub peak_megabytes: f64,
+    pub stdout: String,
+}
+
+/// Panics unless the command succeeds, since a run that failed early would look fast.
+#[expect(clippy::zombie_processes, reason = "wait4 reaps it")]
+pub fn once(command: &mut Command) -> Usage {
+    let started = Instant::now();
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    let mut stdout = String::new();
+    child.stdout.take().unwrap().read_to_string(&mut stdout).unwrap();
+    let ended = child.wait4().unwrap();
+    assert!(ended.status.success(), "{command:?} failed:\n{stdout}");
+    Usage {
+        wall_seconds: started.elapsed().as_secs_f64(),
+        cpu_seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
+        peak_megabytes: ended.rusage.maxrss as f64 / 1e6,
+        stdout,
+    }
+}
+
+pub fn median(command: &mut Command) -> Usage {
+    let mut runs: Vec<Usage> = (0..REPEATS).map(|_| once(command)).collect();
+    runs.sort_by(|a, b| a.wall_seconds.total_cmp(&b.wall_seconds));
+    runs.swap_remove(REPEATS / 2)
+}
