@@ -6,6 +6,8 @@ mod recorder;
 mod register;
 mod search;
 #[cfg(test)]
+mod second_opinion;
+#[cfg(test)]
 mod tests;
 
 use std::time::Duration;
