@@ -93,6 +93,11 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             return Err(Answer::Unknown("the leader named no log index".into()));
         };
         self.machine.applied(index).await;
+        // Followers can commit an entry without the leader's disk, but etcd applies it only once
+        // its own fsync has returned.
+        if let Some(fsync) = self.disk.busy().filter(|_| self.rules.as_etcd) {
+            fsync.await;
+        }
         Ok((index, changed))
     }
 
