@@ -73,6 +73,10 @@ impl<'a> Roster<'a> {
     }
 
     pub fn remove(&mut self, who: &Who) {
+        // A rehearsal goes on past an add that was refused, and may try it again after a removal.
+        for name in self.added_sites.keys() {
+            self.standings.entry(name.clone()).and_modify(|standing| *standing = Standing::Unsure);
+        }
         for target in &who.0 {
             let named = match target {
                 Target::Named(name) => self.standings.get_mut(name),
