@@ -42,3 +42,8 @@ pub use quorumlab_node::{Application, Disk, SnapshotBytes, Types, Write};
 pub use runtime::SimRuntime;
 pub use simulator::{Simulator, now_running};
 pub use {openraft, proptest};
+
+/// Runs the guide's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct Guide;

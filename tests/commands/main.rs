@@ -4,6 +4,8 @@ mod bad_input;
 mod check;
 mod check_outputs;
 mod determinism;
+#[cfg(unix)]
+mod docs;
 mod etcd;
 mod explore;
 mod outputs;

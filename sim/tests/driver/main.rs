@@ -4,6 +4,7 @@ mod expectations;
 mod fine_print;
 mod members;
 mod seeds;
+mod timings;
 
 use quorumlab_judge::outcome::Verdict;
 use quorumlab_judge::{Outcome, RunError, RunOptions};

@@ -1,11 +1,12 @@
 //! Folding many seeds.
 
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use quorumlab_judge::{RunOptions, Summary, run, run_seeds};
 use quorumlab_sim::Simulator;
 
-use crate::plan;
+use crate::{plan, try_run};
 
 fn summary(text: &str) -> Summary {
     let done = AtomicU64::new(0);
@@ -43,4 +44,13 @@ fn an_expectation_that_never_ran_did_not_pass() {
 #[test]
 fn a_plan_that_sets_its_seed_runs_only_that() {
     assert_eq!(summary("cluster 1; set seed 42; expect elections = 9").failed_seeds, [42]);
+}
+
+#[test]
+fn a_violation_ends_the_run() {
+    let text = "cluster 3; set defect early-flush; set fsync 200ms; set writes 100/s; \
+                power-off all; power-on all; wait 10m";
+    let outcome = try_run(text, RunOptions::default()).unwrap();
+    assert!(!outcome.violations.is_empty() && !outcome.passed());
+    assert!(outcome.simulated < Duration::from_secs(60));
 }
