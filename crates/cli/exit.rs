@@ -40,20 +40,19 @@ impl From<Exit> for ExitCode {
 #[derive(Debug)]
 pub struct Error {
     causes: Vec<InputError>,
-    exit: Exit,
 }
 
 impl Error {
     pub fn report(self) -> Exit {
         let messages: Vec<_> = self.causes.iter().map(quorumlab_report::diagnostic).collect();
         output::eprint(&messages.join("\n"));
-        self.exit
+        Exit::BadInput
     }
 }
 
 impl From<Vec<InputError>> for Error {
     fn from(causes: Vec<InputError>) -> Self {
-        Self { causes, exit: Exit::BadInput }
+        Self { causes }
     }
 }
 
@@ -65,11 +64,7 @@ impl From<InputError> for Error {
 
 impl From<EngineError> for Error {
     fn from(error: EngineError) -> Self {
-        let exit = match error {
-            EngineError::Stuck { .. } => Exit::Broken,
-            EngineError::Unavailable(_) | EngineError::Failed(_) => Exit::BadInput,
-        };
-        Self { causes: vec![InputError::new(error.to_string())], exit }
+        InputError::new(error.to_string()).into()
     }
 }
 

@@ -72,9 +72,6 @@ pub enum EngineError {
     /// The engine cannot work on this machine. The text says what to install or run.
     #[error("{0}")]
     Unavailable(String),
-    /// Tasks kept running while simulated time stood still.
-    #[error("{node} makes no progress in simulated time")]
-    Stuck { node: Name },
     #[error("{0}")]
     Failed(String),
 }

@@ -111,10 +111,8 @@ impl Tally {
     fn count(&mut self, trial: Trial) -> Option<Failure> {
         self.exploration.cases += 1;
         self.exploration.simulated += trial.simulated();
-        if let Some(outcome) = trial.outcome {
-            self.exploration.reached += outcome.reached;
-            self.exploration.unjudged_keys += outcome.unjudged_keys;
-        }
+        self.exploration.reached += trial.outcome.reached;
+        self.exploration.unjudged_keys += trial.outcome.unjudged_keys;
         trial.failure
     }
 }

@@ -67,7 +67,7 @@ struct Failing {
 
 impl Failing {
     fn of(case: Case, plan: Plan, trial: Trial) -> Option<Self> {
-        let steps = trial.outcome.iter().flat_map(|outcome| &outcome.steps);
+        let steps = trial.outcome.steps.iter();
         let took = steps.map(|step| step.ended.saturating_sub(step.started)).collect();
         Some(Self { case, plan, failure: trial.failure?, took })
     }

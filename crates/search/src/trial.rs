@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use quorumlab_judge::outcome::{RunError, RunOptions, StepOutcome, Verdict};
-use quorumlab_judge::{EngineError, Lab, Outcome};
+use quorumlab_judge::{Lab, Outcome};
 use quorumlab_model::Plan;
 use quorumlab_model::scenario::{Expectation, Step};
 
@@ -18,26 +18,18 @@ pub struct Failure {
 }
 
 pub(crate) struct Trial {
-    /// `None` if the run hung.
-    pub outcome: Option<Outcome>,
+    pub outcome: Outcome,
     pub failure: Option<Failure>,
 }
 
 impl Trial {
     pub fn run(lab: &dyn Lab, plan: &Plan, seed: u64) -> Result<Self, RunError> {
-        match quorumlab_judge::run(lab, plan, seed, RunOptions::default()) {
-            Ok(outcome) => Ok(Self { failure: failure(plan, &outcome), outcome: Some(outcome) }),
-            Err(RunError::Engine(stuck @ EngineError::Stuck { .. })) => {
-                let failure =
-                    Failure { property: "no-livelock", detail: stuck.to_string(), step: None };
-                Ok(Self { outcome: None, failure: Some(failure) })
-            }
-            Err(error) => Err(error),
-        }
+        let outcome = quorumlab_judge::run(lab, plan, seed, RunOptions::default())?;
+        Ok(Self { failure: failure(plan, &outcome), outcome })
     }
 
     pub fn simulated(&self) -> Duration {
-        self.outcome.as_ref().map_or(Duration::ZERO, |outcome| outcome.simulated)
+        self.outcome.simulated
     }
 }
 
