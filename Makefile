@@ -1,4 +1,4 @@
-.PHONY: help test lint example bench sweep
+.PHONY: help test lint example bench sweep compare
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -22,3 +22,7 @@ bench: ## Measure speed and memory against their targets; QUICK=1 leaves out the
 
 sweep: ## Run every scenario on 200 seeds
 	cargo run --release --locked -- run scenarios --seeds 200
+
+compare: ## Run everything on real etcd too; exits 1 at the differences that docs/fidelity.md lists
+	cargo run --release --locked -- compare tests/fidelity --seeds 100 --sim-seeds 200 --jobs 6
+	cargo run --release --locked -- compare scenarios --sim-seeds 5 --jobs 6

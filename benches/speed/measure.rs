@@ -16,7 +16,6 @@ pub struct Usage {
 }
 
 /// Panics unless the command succeeds, since a run that failed early would look fast.
-#[expect(clippy::zombie_processes, reason = "wait4 reaps it")]
 pub fn once(command: &mut Command) -> Usage {
     let started = Instant::now();
     let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
