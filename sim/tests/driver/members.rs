@@ -86,3 +86,32 @@ fn a_step_that_turns_out_senseless_is_bad_input_at_its_line() {
         assert!(error.message.contains(cause), "{}", error.message);
     }
 }
+
+#[test]
+fn the_step_after_a_recovery_sees_the_new_cluster() {
+    holds(
+        "cluster 3; set writes 0/s; put k v via a1; wait 1s; backup b from a1; power-off all; \
+         restore b onto a1,a2; expect lost-writes = 0; expect voters a1,a2",
+    );
+    holds("cluster 3; power-off a1,a2; force-new-cluster a3; expect voters a3");
+}
+
+#[test]
+fn a_machine_that_is_off_can_be_added_again() {
+    holds(
+        "cluster 3; power-off a1,a2; force-new-cluster a3; add member a1 in a; \
+         expect writes commit via a1 within 10s; expect voters a1,a3",
+    );
+    holds(
+        "cluster 3; power-off a3; wait 10s; remove a3; add voter a3 in a; \
+         expect writes commit via a3 within 10s",
+    );
+}
+
+#[test]
+fn a_cluster_that_is_down_is_not_writable_beside_its_successor() {
+    holds(
+        "cluster 5; set writes 100/s; backup b from a1; restore b onto all; \
+         expect writes commit via all within 10s; expect writable-clusters = 1",
+    );
+}

@@ -76,8 +76,8 @@ impl Session<'_> {
                 let follow_up = Some(FollowUp::Backup(name.clone()));
                 return self.ask(&self.contact(from)?, request, follow_up, patience);
             }
-            Action::Restore { name, onto } => return self.restore(name, onto),
-            Action::ForceNewCluster(who) => return self.force_new_cluster(who),
+            Action::Restore { name, onto } => return self.restore(name, onto, patience),
+            Action::ForceNewCluster(who) => return self.force_new_cluster(who, patience),
         }
         Ok(self.apply_faults()?)
     }
@@ -171,18 +171,22 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn restore(&mut self, backup: &Name, onto: &Who) -> Result<(), Setback> {
+    fn restore(&mut self, backup: &Name, onto: &Who, patience: Patience) -> Result<(), Setback> {
         if !self.backups.contains(backup) {
             return Err(Setback::Senseless(format!("the backup `{backup}` has not been taken")));
         }
         let members = self.some_members(onto)?;
-        self.refound(&members, Change::Restore { backup: backup.clone(), onto: members.clone() })
+        self.refound(
+            &members,
+            Change::Restore { backup: backup.clone(), onto: members.clone() },
+            patience,
+        )
     }
 
-    fn force_new_cluster(&mut self, who: &Who) -> Result<(), Setback> {
+    fn force_new_cluster(&mut self, who: &Who, patience: Patience) -> Result<(), Setback> {
         match &self.some_members(who)?[..] {
             members @ [member] if self.view.member(member).is_some_and(|it| it.has_run) => {
-                self.refound(members, Change::ForceNewCluster(member.clone()))
+                self.refound(members, Change::ForceNewCluster(member.clone()), patience)
             }
             [member] => Err(Setback::Senseless(format!("{member} never ran, so it has no data"))),
             members => Err(Setback::Senseless(format!(
@@ -193,12 +197,30 @@ impl Session<'_> {
     }
 
     /// Switches the machines on, keeping their old members from starting before `rewrite`.
-    fn refound(&mut self, members: &[Name], rewrite: Change) -> Result<(), Setback> {
+    /// The step is over once they are up in the new cluster, which is what later steps must see.
+    fn refound(
+        &mut self,
+        members: &[Name],
+        rewrite: Change,
+        patience: Patience,
+    ) -> Result<(), Setback> {
         members.iter().for_each(|member| self.faults.intend(member, Intent::Stopped));
         let group = Group { names: members.iter().cloned().collect(), ..Group::default() };
         self.faults.switch(&group, true);
         self.apply_faults()?;
+        let newest = members.iter().filter_map(|name| Some(self.view.member(name)?.cluster)).max();
         self.change(rewrite)?;
-        Ok(members.iter().try_for_each(|member| self.launch(member))?)
+        members.iter().try_for_each(|member| self.launch(member))?;
+        let founded = |session: &Self| {
+            members.iter().map(|name| session.view.member(name)).all(|member| {
+                member.is_some_and(|it| {
+                    it.cluster > newest.unwrap_or_default() && it.membership.voters == members
+                })
+            })
+        };
+        if patience == Patience::Waits {
+            self.pass_until(self.overdue(), founded)?;
+        }
+        Ok(())
     }
 }

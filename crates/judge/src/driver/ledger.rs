@@ -29,7 +29,8 @@ struct Book {
     /// Keyed by position / 64.
     positions: BTreeMap<u64, u64>,
     count: u64,
-    latest: Duration,
+    /// Its last acknowledgement, unless all its members have gone down since.
+    latest: Option<Duration>,
 }
 
 impl Book {
@@ -54,10 +55,16 @@ impl Ledger {
         let book = self.books.entry(cluster).or_default();
         *book.positions.entry(position / 64).or_default() |= 1 << (position % 64);
         book.count += 1;
-        book.latest = at;
-        let writable = self.books.values().filter(|book| book.latest + self.election > at).count();
+        book.latest = Some(at);
+        let writable = self.books.values().filter_map(|book| book.latest);
+        let writable = writable.filter(|&latest| latest + self.election > at).count();
         self.most_writable = self.most_writable.max(writable as u64);
         self.end_quiet(at);
+    }
+
+    /// A cluster with no member left running is not writable beside its successor.
+    pub fn went_dark(&mut self, cluster: ClusterId) {
+        self.books.entry(cluster).and_modify(|book| book.latest = None);
     }
 
     pub fn acknowledged(&self) -> u64 {

@@ -108,9 +108,13 @@ impl Session<'_> {
         for (step, answer) in std::mem::take(&mut self.requests.follow_ups_due) {
             match (step, answer) {
                 (FollowUp::Add { node, broken, promote }, Answer::Done) => {
-                    if broken {
-                        self.faults.intend(&node, Intent::Stopped);
-                    } else {
+                    self.faults.intend(&node, Intent::Stopped);
+                    // A machine that joins again may still be off from when it failed.
+                    if self.view.member(&node).is_some_and(|member| member.has_run) {
+                        self.faults.switch_on_for_joining(&node);
+                        self.apply_faults()?;
+                    }
+                    if !broken {
                         self.launch(&node)?;
                     }
                     if promote {

@@ -199,6 +199,11 @@ impl<'a> Session<'a> {
             _ => None,
         };
         self.view.observe(node, report);
+        if let (Report::Down(_), Some(member)) = (report, self.view.member(node))
+            && !self.view.copies().any(|copy| copy.running && copy.cluster == member.cluster)
+        {
+            self.ledger.went_dark(member.cluster);
+        }
         if let Some(moment) = moment {
             self.spring_ambush(moment, node);
         }

@@ -163,6 +163,13 @@ impl<'a> Faults<'a> {
         }
     }
 
+    /// Switches one machine on, unless its whole site is off.
+    pub fn switch_on_for_joining(&mut self, name: &Name) {
+        if let Some(host) = self.hosts.get_mut(name) {
+            host.switched_on |= host.site.as_ref().is_none_or(|it| !self.dark_sites.contains(it));
+        }
+    }
+
     /// `None` stalls the disks until they are given a time again.
     pub fn set_disks(&mut self, group: &Group, fsync: Option<Duration>) {
         for (name, host) in &mut self.hosts {
