@@ -93,6 +93,7 @@ impl<'a> Reader<'a> {
                 }
                 "hosts" => {
                     for (pattern, variables) in self.members(section)? {
+                        self.check_is_host(&pattern, &variables)?;
                         self.inventory.add_hosts(
                             self.line(&variables),
                             name,
@@ -109,6 +110,17 @@ impl<'a> Reader<'a> {
                 }
                 _ => self.skip(section, name),
             }
+        }
+        Ok(())
+    }
+
+    /// One level of indentation is all that parts a variable from an extra voter.
+    fn check_is_host(&self, name: &str, variables: &Tree) -> Result<(), InputError> {
+        let has_value = variables.text().is_some_and(|text| !text.is_empty())
+            || matches!(variables.value, Value::List(_));
+        if has_value || ["vars", "children", "hosts"].contains(&&*name.to_lowercase()) {
+            let refusal = self.line(variables).refuse("this stands under `hosts`, but is no host");
+            return Err(refusal.with_help("check its indentation"));
         }
         Ok(())
     }

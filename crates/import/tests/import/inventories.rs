@@ -114,3 +114,10 @@ fn variables_give_settings_and_the_balancer() {
     assert_eq!(kind("loadbalancer_apiserver_type=haproxy"), Some(BalancerKind::Local));
     assert_eq!(codes(&read(&["[etcd]\na etcd_version=3.5.1\nb\n"])), ["uneven-settings"]);
 }
+
+#[test]
+fn a_variable_indented_as_a_host_is_not_a_voter() {
+    for stray in ["ansible_host: 192.0.2.1", "labels: [x]", "vars: {zone: x}", "children:"] {
+        assert_refused(&format!("etcd:\n  hosts:\n    a:\n    {stray}\n    b:\n"), "is no host");
+    }
+}

@@ -28,7 +28,12 @@ impl Scenario {
                     let value = parse_cluster(&source, cursor, &mut lines)?;
                     cluster = Some(Located { value, line, bytes: start..cursor.position() });
                 }
-                (_, None) => return Err(here(no_cluster())),
+                (_, None) => {
+                    // It may be an inventory given by mistake, with a password further on.
+                    let end = start + head.len();
+                    let shown = Source::new(&source.name, source.text.get(..end).unwrap_or(""));
+                    return Err(no_cluster().at(&shown, start..end));
+                }
                 ("cluster", _) => return Err(here(InputError::new("`cluster` is given twice"))),
                 ("set", _) if !steps.is_empty() => {
                     return Err(here(InputError::new("`set` comes after a step"))
