@@ -113,7 +113,11 @@ fn survivors(check: &Check) -> Vec<String> {
                 if is_down { "no API".into() } else { format!("API from {}", api(subject, case)) };
             format!("; {reach}{}", restarts.unwrap_or_default())
         });
-        Some(format!("Without {}: {able}{api}.", describe(&row.faults)))
+        // Where the leader's side decides who is stranded, this is one outcome of several.
+        let varies = row.cases.iter().any(|other| other.writes.never != *stranded);
+        let side = case.leader.side.iter().filter(|_| varies);
+        let leader: String = side.map(|side| format!(", with the leader in {side}")).collect();
+        Some(format!("Without {}{leader}: {able}{api}.", describe(&row.faults)))
     });
     lines.collect()
 }
