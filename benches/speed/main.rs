@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 const BASELINE_SECONDS: u64 = 2000;
 /// openraft's own `tests-turmoil` fuzzer; docs/performance.md has the method.
-const FUZZER_SPEED: f64 = 2.4;
+const FUZZER_SPEED: f64 = 3.6;
 
 const FAULTS: &str = "let victim = leader\npower-off victim\nwait 5s\npower-on victim\nwait 5s\n\
                       isolate leader\nwait 5s\nheal\nwait 5s\n";

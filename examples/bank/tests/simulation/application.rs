@@ -17,6 +17,7 @@ openraft::declare_raft_types!(
 /// Mistakes that the tests switch on, to see them caught.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bug {
+    RefusedTransferIsPaid,
     SnapshotOmitsAnAccount,
     AppendIsNeverAcknowledged,
     TruncationPanics,

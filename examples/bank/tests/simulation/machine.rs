@@ -70,6 +70,12 @@ impl RaftStateMachine<Types> for Teller {
             let id = Some(entry.log_id);
             self.position.last_log_id = id;
             let paid = matches!(&entry.payload, EntryPayload::Normal(it) if self.ledger.apply(it));
+            if let EntryPayload::Normal(transfer) = &entry.payload
+                && !paid
+                && self.bug == Some(Bug::RefusedTransferIsPaid)
+            {
+                self.ledger.balances[transfer.to] += transfer.amount;
+            }
             if let EntryPayload::Membership(members) = entry.payload {
                 self.position.last_membership = StoredMembershipOf::<Types>::new(id, members);
             }

@@ -9,6 +9,7 @@ fn find(bug: Bug) -> Finding {
     let simulator = Simulator::of(Bank(Some(bug)));
     let finding = simulator.explore(&Search::default(), 0..500).unwrap().finding.unwrap();
     assert!(!simulator.run(&finding.scenario, 0..1).unwrap().passed(), "{finding:?}");
+    assert!(finding.steps <= 8, "{finding:?}");
     finding
 }
 
@@ -37,14 +38,20 @@ fn a_search_finds_nothing_wrong_with_the_bank() {
 }
 
 #[test]
-fn a_snapshot_that_loses_money_breaks_the_banks_own_invariant() {
-    let finding = find(Bug::SnapshotOmitsAnAccount);
-    assert!(finding.detail.contains("the total is") && finding.steps <= 8, "{finding:?}");
+fn money_from_nowhere_breaks_the_banks_own_invariant() {
+    let finding = find(Bug::RefusedTransferIsPaid);
+    assert_eq!(finding.invariant, "application");
+    assert!(finding.detail.contains("the total is"), "{finding:?}");
+}
+
+#[test]
+fn a_snapshot_that_omits_an_account_makes_members_differ() {
+    assert_eq!(find(Bug::SnapshotOmitsAnAccount).invariant, "state-machine-safety");
 }
 
 #[test]
 fn a_store_that_never_answers_is_a_finding_and_not_a_hang() {
-    assert_eq!(find(Bug::AppendIsNeverAcknowledged).steps, 0);
+    assert_eq!(find(Bug::AppendIsNeverAcknowledged).invariant, "majority-commits");
 }
 
 #[test]
