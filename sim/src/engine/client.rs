@@ -151,7 +151,7 @@ impl<A: Application> Simulation<A> {
             }
             Request::Get { key, stale } => ClientCall::Read { key: key.clone(), stale: *stale },
             Request::AddMember { node, seat } => {
-                let member = self.new_id(self.address(node)?);
+                let member = self.id_to_add(self.address(node)?, cluster);
                 self.joining.insert(id, Identity { cluster, id: member });
                 ClientCall::Reconfigure(match seat {
                     Seat::Voter => Reconfiguration::AddVoter(member),
@@ -162,6 +162,7 @@ impl<A: Application> Simulation<A> {
                 ClientCall::Reconfigure(Reconfiguration::Promote(self.address(node)?))
             }
             Request::RemoveMember { node } => {
+                self.retire_id(self.address(node)?);
                 ClientCall::Reconfigure(Reconfiguration::Remove(self.address(node)?))
             }
             Request::Transfer { to } => ClientCall::HandOver(self.address(to)?),

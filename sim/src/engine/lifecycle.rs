@@ -25,12 +25,22 @@ pub(super) struct Seat {
     alone: bool,
     /// It has learned of its removal.
     removed: bool,
+    /// Its add got no answer, so the cluster may or may not know this id.
+    in_doubt: bool,
 }
 
 impl Seat {
     fn new(cluster: ClusterId, id: MemberId, boot: Boot) -> Self {
         let identity = Identity { cluster, id };
-        Self { identity, boot, leaves: None, replaces: false, alone: false, removed: false }
+        Self {
+            identity,
+            boot,
+            leaves: None,
+            replaces: false,
+            alone: false,
+            removed: false,
+            in_doubt: false,
+        }
     }
 }
 
@@ -51,6 +61,21 @@ impl<A: Application> Simulation<A> {
         let generations = &mut self.computer(machine).generations;
         *generations += 1;
         member_id(machine, *generations - 1)
+    }
+
+    /// An add that is tried again names the same id, so that the machine is right whichever holds.
+    pub(super) fn id_to_add(&mut self, machine: Address, cluster: ClusterId) -> MemberId {
+        match &self.computer(machine).seat {
+            Some(Seat { identity, in_doubt: true, .. }) if identity.cluster == cluster => {
+                identity.id
+            }
+            _ => self.new_id(machine),
+        }
+    }
+
+    /// An id that may have been removed must never be added again.
+    pub(super) fn retire_id(&mut self, machine: Address) {
+        self.computer(machine).seat.iter_mut().for_each(|seat| seat.in_doubt = false);
     }
 
     fn new_cluster(&mut self) -> ClusterId {
@@ -177,12 +202,17 @@ impl<A: Application> Simulation<A> {
         }
     }
 
-    fn seat_joiner(&mut self, Identity { cluster, id }: Identity, answer: &Answer) {
-        let seat = &mut self.computer(Address::of(id)).seat;
-        // An add that timed out must not cost the machine a member that may still be one.
-        let vacant = seat.as_ref().is_none_or(|seat| seat.removed);
-        if *answer == Answer::Done || (vacant && matches!(answer, Answer::Unknown(_))) {
-            *seat = Some(Seat { replaces: seat.is_some(), ..Seat::new(cluster, id, Boot::Join) });
+    fn seat_joiner(&mut self, identity: Identity, answer: &Answer) {
+        let seat = &mut self.computer(Address::of(identity.id)).seat;
+        let (done, in_doubt) = (*answer == Answer::Done, matches!(answer, Answer::Unknown(_)));
+        match seat {
+            Some(seat) if seat.identity == identity => seat.in_doubt &= !done,
+            // An add that timed out must not cost the machine a member that may still be one.
+            _ if done || (in_doubt && seat.as_ref().is_none_or(|seat| seat.removed)) => {
+                let fresh = Seat::new(identity.cluster, identity.id, Boot::Join);
+                *seat = Some(Seat { replaces: seat.is_some(), in_doubt, ..fresh });
+            }
+            _ => {}
         }
     }
 }

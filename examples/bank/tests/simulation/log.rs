@@ -112,12 +112,14 @@ impl RaftLogStorage<Types> for Journal {
     {
         entries.into_iter().try_for_each(|entry| self.write(Record::Entry(entry)))?;
         let synced = self.disk.sync();
-        if self.bug != Some(Bug::AppendIsNeverAcknowledged) {
-            drop(Types::spawn(async move {
-                synced.await;
-                flushed.io_completed(Ok(()));
-            }));
-        }
+        let stuck = self.bug == Some(Bug::AppendIsNeverAcknowledged);
+        drop(Types::spawn(async move {
+            synced.await;
+            if stuck {
+                std::future::pending::<()>().await;
+            }
+            flushed.io_completed(Ok(()));
+        }));
         Ok(())
     }
 

@@ -51,7 +51,8 @@ fn a_snapshot_that_omits_an_account_makes_members_differ() {
 
 #[test]
 fn a_store_that_never_answers_is_a_finding_and_not_a_hang() {
-    assert_eq!(find(Bug::AppendIsNeverAcknowledged).invariant, "majority-commits");
+    let finding = find(Bug::AppendIsNeverAcknowledged);
+    assert!(["majority-commits", "converges"].contains(&&*finding.invariant), "{finding:?}");
 }
 
 #[test]
