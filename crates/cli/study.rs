@@ -1,13 +1,12 @@
 //! What `check`, `sizes` and `tune` share: their flags, their bench, and saving their scenarios.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use quorumlab_import::{Loaded, SiteRule, load_cluster};
 use quorumlab_judge::outcome::RunError;
-use quorumlab_model::scenario::Located;
 use quorumlab_model::{InputError, Scenario, Setting, Settings};
-use quorumlab_report::breaches;
 use quorumlab_sim::Simulator;
 use quorumlab_study::bench::{Bench, Effort, Progress};
 
@@ -85,16 +84,9 @@ impl Study {
     ) -> Result<(), InputError> {
         let Some(folder) = &self.save else { return Ok(()) };
         let found = scenarios.into_iter().map(|it| (it.source.name.to_string(), it.to_string()));
-        let broken = effort.breaches.iter().map(|breach| {
-            let mut scenario = breach.scenario.clone();
-            scenario.settings.push(Located {
-                value: Setting::Seed(breach.seed),
-                line: 0,
-                bytes: 0..0,
-            });
-            (breaches::file_name(breach), scenario.to_string())
-        });
-        let files = std::collections::BTreeMap::from_iter(found.chain(broken));
+        let broken =
+            effort.breaches.iter().map(|it| (it.file_name(), it.pinned_scenario().to_string()));
+        let files = BTreeMap::from_iter(found.chain(broken));
         files
             .into_iter()
             .try_for_each(|(name, text)| outputs.reserve(&folder.join(name))?.write(text))

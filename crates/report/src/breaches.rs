@@ -9,11 +9,6 @@ use crate::text::{BAD, count, paint, paragraph};
 
 const SHOWN: usize = 5;
 
-/// The name under which `--save` writes the scenario, pinned to its seed.
-pub fn file_name(breach: &Breach) -> String {
-    format!("broken-{}", breach.scenario.source.name)
-}
-
 /// Empty if none broke. It goes above the report, whose verdicts it puts in doubt.
 pub(crate) fn terminal(effort: &Effort) -> String {
     if effort.breaches.is_empty() {
@@ -35,7 +30,7 @@ pub(crate) fn section(effort: &Effort) -> Section {
 fn each(effort: &Effort) -> impl Iterator<Item = String> {
     effort.breaches.iter().take(SHOWN).map(|breach| {
         let Breach { seed, violation, .. } = breach;
-        let (file, invariant, detail) = (file_name(breach), violation.invariant, &violation.detail);
+        let (file, invariant, detail) = (breach.file_name(), violation.invariant, &violation.detail);
         format!("{file}, seed {seed}: {invariant}: {detail}")
     })
 }
@@ -48,7 +43,7 @@ pub(crate) fn document(mut fields: Value, effort: &Effort) -> String {
             "invariant": violation.invariant,
             "seed": seed,
             "detail": violation.detail,
-            "scenario": file_name(breach),
+            "scenario": breach.file_name(),
         })
     });
     fields["violations"] = violations.collect();

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use quorumlab_judge::outcome::{RunError, RunOptions, Violation};
 use quorumlab_judge::{Lab, Outcome, run};
-use quorumlab_model::{Plan, Scenario};
+use quorumlab_model::scenario::Located;
+use quorumlab_model::{Plan, Scenario, Setting};
 use rayon::prelude::*;
 
 /// A study learns how much there is to do as it goes.
@@ -31,6 +32,20 @@ pub struct Breach {
     pub scenario: Scenario,
     pub seed: u64,
     pub violation: Violation,
+}
+
+impl Breach {
+    /// The name under which it is saved.
+    pub fn file_name(&self) -> String {
+        format!("broken-{}", self.scenario.source.name)
+    }
+
+    /// The scenario, set to run the seed that broke it.
+    pub fn pinned_scenario(&self) -> Scenario {
+        let mut scenario = self.scenario.clone();
+        scenario.settings.push(Located { value: Setting::Seed(self.seed), line: 0, bytes: 0..0 });
+        scenario
+    }
 }
 
 pub struct Bench<'a> {

@@ -22,12 +22,12 @@ pub struct Subject {
 }
 
 /// Whether it gets a machine of its own in a run.
-pub fn is_control_plane(node: &Node) -> bool {
+pub(crate) fn is_control_plane(node: &Node) -> bool {
     node.is_member() || node.roles.contains(&NodeRole::Api)
 }
 
 impl Subject {
-    pub fn new(whole: &Topology, flags: &[Setting]) -> Result<Self, InputError> {
+    pub(crate) fn new(whole: &Topology, flags: &[Setting]) -> Result<Self, InputError> {
         whole.validate()?;
         let mut topology = Topology {
             links: whole.links.clone(),
@@ -94,7 +94,7 @@ impl Subject {
         self.topology.nodes.get(node)?.site.as_ref()
     }
 
-    pub fn started_voters(&self) -> Vec<Name> {
+    pub(crate) fn started_voters(&self) -> Vec<Name> {
         let mut voters = self.topology.voters();
         voters.retain(|name| self.topology.nodes[name].started);
         voters
@@ -132,7 +132,7 @@ impl Subject {
     }
 
     /// etcd advises ten round trips. A member's ticks wait for its disk, so that counts alike.
-    pub fn advised_election(&self) -> Duration {
+    pub(crate) fn advised_election(&self) -> Duration {
         10 * self.slowest_round_trip().max(self.slowest_fsync())
     }
 

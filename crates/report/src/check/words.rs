@@ -32,7 +32,7 @@ pub fn telling(check: &Check) -> impl Iterator<Item = &Row> + Clone {
 }
 
 pub fn singles(check: &Check, wanted: fn(Kind) -> bool) -> impl Iterator<Item = &Row> + Clone {
-    telling(check).filter(move |row| matches!(&row.faults[..], [fault] if wanted(fault.kind)))
+    check.rows.iter().filter(move |row| row.lone_fault().is_some_and(|fault| wanted(fault.kind)))
 }
 
 pub fn verdict(check: &Check) -> String {

@@ -1,8 +1,6 @@
 use quorumlab_model::quorum::Failure;
-use quorumlab_model::scenario::{Action, Step};
-use quorumlab_model::topology::Node;
 use quorumlab_model::{Name, Plan, Topology};
-use quorumlab_study::rehearse::{Rehearsal, Row};
+use quorumlab_study::rehearse::{Rehearsal, Row, with_newcomers};
 
 use super::terminal::{HEADER, cells, method, verdict};
 use super::{advice, kind_and_name, trouble};
@@ -10,7 +8,7 @@ use crate::sheet::{self, Damage, Section, Series, Sheet, Standing};
 
 pub fn sheet(plan: &Plan, rehearsal: &Rehearsal) -> Sheet {
     let (seeds, settings) = (rehearsal.as_written.seeds, &plan.settings);
-    let topology = with_newcomers(plan);
+    let topology = with_newcomers(&plan.topology, &plan.scenario.steps);
     let steps = rehearsal.steps.iter().map(|row| sheet::Row {
         cells: cells(row, seeds),
         good: Some(row.surprise.is_none()),
@@ -66,20 +64,6 @@ pub fn sheet(plan: &Plan, rehearsal: &Rehearsal) -> Sheet {
         layout: Some((topology, Vec::new())),
         sections,
     }
-}
-
-fn with_newcomers(plan: &Plan) -> Topology {
-    let mut topology = plan.topology.clone();
-    for step in &plan.scenario.steps {
-        if let Step::Act(action) | Step::Try(action) = &step.value
-            && let Action::Add { name, site, .. } = action
-        {
-            topology
-                .nodes
-                .insert(name.clone(), Node { site: Some(site.clone()), ..Node::default() });
-        }
-    }
-    topology
 }
 
 /// The membership after a step, less what one more failure takes.

@@ -1,12 +1,10 @@
 //! What a check took for granted, and what deserves a warning.
 
-use std::time::Duration;
-
 use quorumlab_model::topology::{Balancer, BalancerKind, NodeRole};
 use quorumlab_model::units::{Size, format_duration};
 use quorumlab_model::{Name, Topology};
 
-use super::fault::{Fault, Kind, describe};
+use super::fault::{Fault, Kind};
 use super::result::{Row, Warning};
 use crate::subject::{Subject, is_control_plane};
 
@@ -120,7 +118,7 @@ fn two_sites(subject: &Subject) -> Option<String> {
 fn tight_timeouts(subject: &Subject) -> Option<String> {
     let (rtt, fsync) = (subject.slowest_round_trip(), subject.slowest_fsync());
     let what = if rtt >= fsync { "round trip" } else { "fsync" };
-    let [election, slowest]: [Duration; 2] = [subject.settings.election, rtt.max(fsync)];
+    let (election, slowest) = (subject.settings.election, rtt.max(fsync));
     (election < subject.advised_election()).then(|| {
         format!(
             "the election timeout of {} is under ten times the slowest {what}, {}; \
@@ -149,16 +147,14 @@ fn large_quota(subject: &Subject) -> Option<String> {
     (quota > LARGEST_QUOTA).then(|| {
         format!(
             "the quota of {quota} is over etcd's advised {LARGEST_QUOTA}; a member takes \
-        longer to replace"
+             longer to replace"
         )
     })
 }
 
 fn api_lost(rows: &[Row]) -> Option<String> {
-    let lost = rows
-        .iter()
-        .filter(|row| row.faults.len() == 1 && !row.is_bystander && row.loses_only_the_api());
-    let names: Vec<_> = lost.map(|row| describe(&row.faults)).collect();
+    let lost = rows.iter().filter(|row| row.loses_only_the_api()).filter_map(Row::lone_fault);
+    let names: Vec<_> = lost.map(Fault::to_string).collect();
     (!names.is_empty()).then(|| {
         format!(
             "etcd keeps its quorum, but no worker reaches the API, after the loss of: {}. \
@@ -170,23 +166,16 @@ fn api_lost(rows: &[Row]) -> Option<String> {
 
 /// One site or two have their own verdict and warning.
 fn majority(subject: &Subject, row: &Row) -> Option<(&'static str, String)> {
-    let [fault @ Fault { kind, .. }] = &row.faults[..] else { return None };
-    let code = match kind {
-        Kind::Domain(_) if !row.is_bystander => "majority-in-one-domain",
+    let fault = row.lone_fault()?;
+    let code = match fault.kind {
+        Kind::Domain(_) => "majority-in-one-domain",
         Kind::Site if subject.voters_by_site().len() > 2 => "majority-in-one-site",
         _ => return None,
     };
     let voters = subject.topology.voters();
     let held: Vec<Name> = voters.iter().filter(|it| row.effect.strikes(it)).cloned().collect();
     (!row.survives() && held.len() > 1 && 2 * held.len() >= voters.len()).then(|| {
-        (
-            code,
-            format!(
-                "{} of {} voters depend on {fault}: {}",
-                held.len(),
-                voters.len(),
-                held.join(", ")
-            ),
-        )
+        let (some, all) = (held.len(), voters.len());
+        (code, format!("{some} of {all} voters depend on {fault}: {}", held.join(", ")))
     })
 }

@@ -19,7 +19,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub fn all() -> impl Iterator<Item = Self> {
+    pub(super) fn all() -> impl Iterator<Item = Self> {
         [Self::Member, Self::Site, Self::Link].into_iter().chain(DomainKind::ALL.map(Self::Domain))
     }
 
@@ -33,7 +33,7 @@ impl Kind {
     }
 
     /// Whether its effect depends on which site each node is in.
-    pub fn needs_sites(self) -> bool {
+    pub(super) fn needs_sites(self) -> bool {
         use DomainKind::{Carrier, Nat, Vpn};
         matches!(self, Self::Site | Self::Link | Self::Domain(Nat | Vpn | Carrier))
     }
@@ -162,7 +162,7 @@ impl Effect {
         effect
     }
 
-    pub fn strikes(&self, node: &Name) -> bool {
+    pub(super) fn strikes(&self, node: &Name) -> bool {
         [&self.dark, &self.isolated, &self.confined, &self.stalled]
             .iter()
             .any(|it| it.contains(node))

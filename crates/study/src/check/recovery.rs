@@ -46,7 +46,7 @@ pub enum Purpose {
 /// Replacing a member, the ways back from each failure that stops writes, and a restore.
 pub fn procedures(bench: &Bench<'_>, check: &Check) -> Result<Vec<Procedure>, RunError> {
     let subject = &check.subject;
-    let singles = check.rows.iter().filter(|row| row.faults.len() == 1 && !row.is_bystander);
+    let singles = check.rows.iter().filter(|row| row.lone_fault().is_some());
     let voters = subject.started_voters();
     let is_voter = |fault: &Fault| fault.kind == Kind::Member && voters.contains(&fault.name);
     let spare = singles.clone().rfind(|row| row.survives() && is_voter(&row.faults[0]));

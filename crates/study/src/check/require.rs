@@ -6,7 +6,7 @@ use std::str::FromStr;
 use quorumlab_model::{InputError, Name};
 
 use super::fault::{Fault, Kind};
-use super::result::Check;
+use super::result::{Check, Row};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Requirement(pub Kind);
@@ -53,8 +53,7 @@ impl Check {
         let (subject, topology) = (&self.subject, &self.subject.topology);
         let domains = topology.domains.iter().filter(|(_, it)| Kind::Domain(it.kind) == kind);
         let unplaced = subject.unplaced_voters();
-        let was_left_out = domains.clone().count()
-            > rows.filter(|it| it.faults.len() == 1 && !it.is_bystander).count();
+        let was_left_out = domains.clone().count() > rows.filter_map(Row::lone_fault).count();
         if !unplaced.is_empty() && (kind.needs_sites() || was_left_out) {
             return Some(Shortfall::UnknownSite(unplaced));
         }

@@ -50,6 +50,12 @@ pub struct Row {
 }
 
 impl Row {
+    /// What fails, unless it is a combination or a bystander.
+    pub fn lone_fault(&self) -> Option<&Fault> {
+        let [fault] = &self.faults[..] else { return None };
+        (!self.is_bystander).then_some(fault)
+    }
+
     /// Whether writes resume somewhere, on every seed and wherever the leader was.
     pub fn survives(&self) -> bool {
         self.cases.iter().all(Case::survives)

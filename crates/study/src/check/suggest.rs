@@ -19,8 +19,6 @@ const SITES_TO_SURVIVE_ONE: usize = 3;
 #[derive(Clone, Debug)]
 pub struct Suggestion {
     pub edits: Vec<Edit>,
-    /// The cluster after them.
-    pub topology: Topology,
     /// What stopped writes before, and no longer does in the runs.
     pub survives: Vec<Fault>,
     pub still_fatal: Vec<Fault>,
@@ -84,7 +82,6 @@ pub(super) fn suggestions(
         if is_news(&after) {
             offered.push(Suggestion {
                 edits: draft.edits,
-                topology: draft.subject.topology,
                 survives: before.difference(&after).cloned().collect(),
                 still_fatal: after.into_iter().collect(),
             });
@@ -94,9 +91,7 @@ pub(super) fn suggestions(
 }
 
 fn fatal_in_runs(rows: &[Row]) -> BTreeSet<Fault> {
-    let fatal =
-        rows.iter().filter(|row| row.faults.len() == 1 && !row.is_bystander && !row.survives());
-    fatal.map(|row| row.faults[0].clone()).collect()
+    rows.iter().filter(|row| !row.survives()).filter_map(Row::lone_fault).cloned().collect()
 }
 
 /// Fewest edits first.

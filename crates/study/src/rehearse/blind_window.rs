@@ -67,11 +67,9 @@ fn behind_the_refusal(trials: &Trials<'_>, written: &Outcome) -> Result<Option<H
         }
     }
     let mut attempts = vec![(trials.step().clone(), false)];
-    if let mut misconfigured @ Step::Act(Action::Add { broken: false, .. }) = trials.step().clone()
-    {
-        if let Step::Act(Action::Add { broken, .. }) = &mut misconfigured {
-            *broken = true;
-        }
+    let mut misconfigured = trials.step().clone();
+    if let Step::Act(Action::Add { broken: broken @ false, .. }) = &mut misconfigured {
+        *broken = true;
         attempts.push((misconfigured, true));
     }
 

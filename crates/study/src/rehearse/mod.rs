@@ -10,9 +10,9 @@ use std::ops::Range;
 use quorumlab_judge::outcome::{RunError, RunOptions, Verdict};
 use quorumlab_judge::{Lab, Outcome, Summary, run};
 use quorumlab_model::quorum::Failure;
-use quorumlab_model::scenario::{Action, Step};
+use quorumlab_model::scenario::{Action, Located, Step};
 use quorumlab_model::topology::Node;
-use quorumlab_model::{InputError, Plan};
+use quorumlab_model::{InputError, Plan, Topology};
 use rayon::prelude::*;
 
 pub use self::result::*;
@@ -105,18 +105,23 @@ fn probe<'a>(trials: Trials<'a>, written: &Outcome) -> Result<Probed<'a>, RunErr
     Ok(Probed { trials, aftermath: Some(aftermath), fatal, hazards })
 }
 
-/// Each member, site and link that there is after the step at `index`.
-fn further_failures(plan: &Plan, index: usize, aftermath: &Aftermath) -> Vec<Failure> {
-    let mut topology = plan.topology.clone();
-    for step in &plan.scenario.steps[..=index] {
+/// The topology with the machines that these steps add, or try to.
+pub fn with_newcomers(topology: &Topology, steps: &[Located<Step>]) -> Topology {
+    let mut topology = topology.clone();
+    for step in steps {
         if let Step::Act(action) | Step::Try(action) = &step.value
             && let Action::Add { name, site, .. } = action
         {
-            topology
-                .nodes
-                .insert(name.clone(), Node { site: Some(site.clone()), ..Node::default() });
+            let node = Node { site: Some(site.clone()), ..Node::default() };
+            topology.nodes.insert(name.clone(), node);
         }
     }
+    topology
+}
+
+/// Each member, site and link that there is after the step at `index`.
+fn further_failures(plan: &Plan, index: usize, aftermath: &Aftermath) -> Vec<Failure> {
+    let topology = with_newcomers(&plan.topology, &plan.scenario.steps[..=index]);
     let members = aftermath.voters.iter().chain(&aftermath.learners).cloned().map(Failure::Member);
     let sites = topology.sites().into_iter().map(Failure::Site);
     members.chain(sites).chain(topology.effective_links().into_keys().map(Failure::Link)).collect()

@@ -85,7 +85,7 @@ impl Tuning {
     }
 
     /// Whether there is a voter to spare. If not, no timeout brings a failover.
-    pub fn can_fail_over(&self) -> bool {
+    fn can_fail_over(&self) -> bool {
         let voters = self.subject.topology.voters().len();
         self.subject.started_voters().len() > quorumlab_model::quorum::quorum(voters)
     }
@@ -113,6 +113,7 @@ pub fn tune(
             InputError::new("no background write would be sent while the cluster is watched");
         return Err(error.with_help("raise `writes` or --watch").into());
     }
+    // The election timeout comes first, so that the pairs sort by it.
     let timeouts =
         |(heartbeat, election)| (Duration::from_millis(election), Duration::from_millis(heartbeat));
     let current = (subject.settings.election, subject.settings.heartbeat);
