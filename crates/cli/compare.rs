@@ -56,8 +56,7 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
         file.write(quorumlab_web::study_page(report::sheet(&comparison)))?;
     }
     let mut runs = comparison.scenarios.iter().flat_map(|pair| [&pair.sim, &pair.etcd]);
-    let [agree, differ, _] = comparison.tally();
-    Ok(Exit::of(agree > 0 && differ == 0, runs.any(|run| run.status() == Status::Broken)))
+    Ok(Exit::of(comparison.agrees(), runs.any(|run| run.status() == Status::Broken)))
 }
 
 fn compare(plans: Vec<Plan>, args: &Args) -> Result<Comparison, Error> {

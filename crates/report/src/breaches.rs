@@ -1,16 +1,16 @@
 //! Invariants that broke in a study's runs.
 
 use quorumlab_study::bench::{Breach, Effort};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::json::ms;
+use crate::json::{millis, violation};
 use crate::sheet::Section;
 use crate::text::{BAD, count, paint, paragraph};
 
 const SHOWN: usize = 5;
 
 /// Empty if none broke. It goes above the report, whose verdicts it puts in doubt.
-pub(crate) fn terminal(effort: &Effort) -> String {
+pub fn terminal(effort: &Effort) -> String {
     if effort.breaches.is_empty() {
         return String::new();
     }
@@ -23,7 +23,7 @@ pub(crate) fn terminal(effort: &Effort) -> String {
     paragraph(&format!("{}  ", paint(BAD, "BROKEN")), &verdict) + &each.collect::<String>()
 }
 
-pub(crate) fn section(effort: &Effort) -> Section {
+pub fn section(effort: &Effort) -> Section {
     Section::notes("Invariants that broke, so trust nothing below", each(effort))
 }
 
@@ -36,18 +36,14 @@ fn each(effort: &Effort) -> impl Iterator<Item = String> {
 }
 
 /// The text of a study's document, with the keys that they all have.
-pub(crate) fn document(mut fields: Value, effort: &Effort) -> String {
+pub fn document(mut fields: Value, effort: &Effort) -> String {
     let violations = effort.breaches.iter().map(|breach| {
-        let Breach { seed, violation, .. } = breach;
-        json!({
-            "invariant": violation.invariant,
-            "seed": seed,
-            "detail": violation.detail,
-            "scenario": breach.file_name(),
-        })
+        let mut entry = violation(breach.seed, &breach.violation);
+        entry["scenario"] = breach.file_name().into();
+        entry
     });
     fields["violations"] = violations.collect();
     fields["runs"] = effort.runs.into();
-    fields["simulated_ms"] = ms(effort.simulated).into();
+    fields["simulated_ms"] = millis(effort.simulated).into();
     crate::json::document(fields)
 }

@@ -1,17 +1,44 @@
-//! What a result rests on, and how to get it again.
+//! What a result rests on, with which every report closes.
 
 use quorumlab_model::units::format_duration;
-use quorumlab_model::{Settings, Topology};
+use quorumlab_model::{Plan, Settings};
 
-use crate::text::{paragraph, plain};
+use crate::text::paragraph;
 
-/// The closing lines of a report: the behaviour, the main settings and what was assumed.
-pub fn conditions(topology: &Topology, settings: &Settings) -> String {
-    paragraph("Settings: ", &main_settings(settings))
-        + &assumed("Assumed:  ", &topology.assumptions(settings))
+pub struct Conditions<'a> {
+    pub method: Option<String>,
+    pub settings: &'a Settings,
+    pub assumed: Vec<String>,
+    pub left_out: Option<&'static str>,
 }
 
-pub(crate) fn main_settings(settings: &Settings) -> String {
+impl<'a> Conditions<'a> {
+    pub fn of(plan: &'a Plan) -> Self {
+        let assumed = plan.topology.assumptions(&plan.settings);
+        Self { method: None, settings: &plan.settings, assumed, left_out: None }
+    }
+
+    pub fn terminal(&self) -> String {
+        let line = |lead, text: Option<&str>| text.map_or(String::new(), |it| paragraph(lead, it));
+        line("Method:   ", self.method.as_deref())
+            + &paragraph("Settings: ", &main_settings(self.settings))
+            + &assumed("Assumed:  ", &self.assumed)
+            + &line("Left out: ", self.left_out)
+    }
+
+    /// For a page or a runbook.
+    pub fn sentences(self) -> impl Iterator<Item = String> {
+        let sentences = [
+            self.method,
+            Some(format!("Settings: {}.", main_settings(self.settings))),
+            (!self.assumed.is_empty()).then(|| format!("Assumed: {}.", self.assumed.join("; "))),
+            self.left_out.map(|it| format!("Left out: {it}.")),
+        ];
+        sentences.into_iter().flatten()
+    }
+}
+
+fn main_settings(settings: &Settings) -> String {
     let mut parts = vec![
         format!("behaviour {}", settings.behaviour),
         format!("preset {}", settings.preset),
@@ -24,30 +51,6 @@ pub(crate) fn main_settings(settings: &Settings) -> String {
     parts.join(", ")
 }
 
-pub(crate) fn assumed(lead: &str, assumptions: &[String]) -> String {
+pub fn assumed(lead: &str, assumptions: &[String]) -> String {
     if assumptions.is_empty() { String::new() } else { paragraph(lead, &assumptions.join("; ")) }
-}
-
-/// A command line that lacks only its seed.
-#[derive(Clone, Debug)]
-pub struct Replay {
-    words: Vec<String>,
-}
-
-impl Replay {
-    pub fn new(command: &str, file: &str, flags: impl IntoIterator<Item = String>) -> Self {
-        let file =
-            if file.starts_with('-') && file != "-" { format!("./{file}") } else { file.into() };
-        Self {
-            words: ["quorumlab".into(), command.into(), file].into_iter().chain(flags).collect(),
-        }
-    }
-
-    /// Quoted for a POSIX shell, and never wrapped.
-    pub fn of_seed(&self, seed: u64) -> String {
-        let words: Vec<_> = self.words.iter().map(|word| plain(word)).collect();
-        let command =
-            shlex::try_join(words.iter().map(String::as_str)).expect("plain text has no NUL");
-        format!("{command} --seed {seed} --seeds 1")
-    }
 }

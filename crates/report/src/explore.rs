@@ -5,9 +5,10 @@ use quorumlab_model::Setting;
 use quorumlab_search::{Exploration, Finding};
 use serde_json::{Map, json};
 
-use crate::json::{document, ms};
+use crate::Replay;
+use crate::json::{document, millis};
 use crate::text::{
-    BAD, GOOD, WARNING, count, duration, paint, paragraph, plain, plain_lines, table,
+    BAD, GOOD, WARNING, WIDTH, count, duration, paint, paragraph, plain, plain_lines, table, wrap,
 };
 
 /// How a search ended.
@@ -33,7 +34,7 @@ impl Conclusion<'_> {
 pub fn scenario_file(finding: &Finding) -> String {
     let Finding { failure, scenario, .. } = finding;
     let why = plain(&format!("Breaks {}: {}", failure.property, failure.detail));
-    crate::text::wrap("# ", "# ", &why, crate::text::WIDTH) + "\n" + &scenario.to_string()
+    wrap("# ", "# ", &why, WIDTH) + "\n" + &scenario.to_string()
 }
 
 pub fn terminal(conclusion: Conclusion) -> String {
@@ -76,10 +77,8 @@ pub fn terminal(conclusion: Conclusion) -> String {
         settings.push("behaviour etcd, or openraft where a case drew it".into());
     }
     text += &paragraph("Settings: ", &settings.join(", "));
-    if let Some(file) = conclusion.file.map(plain) {
-        let file = if file.starts_with('-') { format!("./{file}") } else { file };
-        text +=
-            &format!("Replay:   quorumlab run {}\n", shlex::try_quote(&file).unwrap_or_default());
+    if let Some(file) = conclusion.file {
+        text += &format!("Replay:   {}\n", Replay::new("run", file, []));
     }
     text
 }
@@ -99,7 +98,7 @@ pub fn json(conclusion: Conclusion) -> String {
         places(reached).map(|(key, times)| (key.into(), times.into())).collect();
     document(json!({
         "cases": cases,
-        "simulated_ms": ms(*simulated),
+        "simulated_ms": millis(*simulated),
         "finding": finding,
         "reached": reached,
         "unjudged_keys": unjudged_keys,

@@ -4,7 +4,7 @@ use quorumlab_judge::history::{Judgement, Verdict};
 use quorumlab_model::Source;
 use serde_json::json;
 
-use crate::json::{document, ms};
+use crate::json::{document, millis};
 use crate::text::{BAD, GOOD, WARNING, count, duration, paint, paragraph};
 
 pub fn terminal(source: &Source, judgement: &Judgement) -> String {
@@ -40,6 +40,6 @@ pub fn json(judgement: &Judgement) -> String {
         Verdict::Unknown => ("unknown", None),
     };
     let culprit = culprit
-        .map(|it| json!({"detail": it.description, "line": it.line, "at_ms": it.at.map(ms)}));
+        .map(|it| json!({"detail": it.description, "line": it.line, "at_ms": it.at.map(millis)}));
     document(json!({"verdict": verdict, "operations": judgement.operations, "culprit": culprit}))
 }

@@ -9,23 +9,25 @@
 //! assert!(quorumlab_report::diagnostic(&error).contains("vpn.scenario:2:1"));
 //! ```
 
-pub mod breaches;
+mod breaches;
 pub mod check;
 pub mod compare;
 mod conditions;
 mod diagnostic;
 pub mod explore;
 pub mod history;
-pub mod json;
+mod json;
 mod junit;
+mod layout;
 mod markdown;
 pub mod rehearse;
+mod replay;
 pub mod run;
 pub mod sheet;
 pub mod sizes;
 pub mod text;
-pub mod timeline;
+mod timeline;
 pub mod tune;
 
-pub use conditions::{Replay, conditions};
 pub use diagnostic::diagnostic;
+pub use replay::Replay;

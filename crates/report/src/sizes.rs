@@ -10,11 +10,13 @@ use quorumlab_study::sizes::{Size, Sizes};
 use serde_json::{Map, json};
 
 use crate::breaches;
-use crate::conditions::{assumed, main_settings};
+use crate::conditions::Conditions;
 use crate::json::spread;
 use crate::text::{count, duration, list, paragraph, sections, table};
 
 const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+const NOT_MODELLED: &str =
+    "CPU is not modelled, so the leader's work for each further follower costs nothing here";
 
 /// `up` is the share of the time that each member is up.
 pub fn terminal(sizes: &Sizes, up: f64, effort: &Effort) -> String {
@@ -49,18 +51,17 @@ pub fn terminal(sizes: &Sizes, up: f64, effort: &Effort) -> String {
     if sizes.sizes.iter().any(|it| it.tolerated_failures != tolerated_failures(it.voters)) {
         method += " (!) marks a run that differs from the arithmetic.";
     }
+    let conditions = Conditions {
+        method: Some(method),
+        settings: &subject.settings,
+        assumed: subject.topology.assumptions(&subject.settings),
+        left_out: Some(NOT_MODELLED),
+    };
     sections([
         breaches::terminal(effort),
         paragraph("", &verdict(&sizes.sizes)),
         table(&header, rows),
-        paragraph("Method:   ", &method)
-            + &paragraph("Settings: ", &main_settings(&subject.settings))
-            + &assumed("Assumed:  ", &subject.topology.assumptions(&subject.settings))
-            + &paragraph(
-                "Left out: ",
-                "CPU is not modelled, so the leader's work for each further follower costs \
-                 nothing here",
-            ),
+        conditions.terminal(),
     ])
 }
 

@@ -7,11 +7,13 @@ use comfy_table::{ContentArrangement, Table, presets};
 use textwrap::{Options, WordSplitter};
 
 /// The columns that a report fits.
-pub const WIDTH: usize = 100;
+pub(crate) const WIDTH: usize = 100;
+/// How many of a long list a sentence names.
+const NAMED: usize = 8;
 
-pub const GOOD: Style = AnsiColor::Green.on_default().bold();
-pub const BAD: Style = AnsiColor::Red.on_default().bold();
-pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 pub const HEADING: Style = Style::new().bold();
 
 pub fn paint(style: Style, text: &str) -> String {
@@ -30,7 +32,7 @@ pub fn plain(text: &str) -> String {
 }
 
 /// As `plain`, but line breaks stay.
-pub fn plain_lines(text: &str) -> String {
+pub(crate) fn plain_lines(text: &str) -> String {
     text.lines().map(plain).collect::<Vec<_>>().join("\n")
 }
 
@@ -50,7 +52,7 @@ pub(crate) fn wrap(lead: &str, indent: &str, text: &str, width: usize) -> String
 }
 
 /// Aligned columns, indented by two, with cells made plain and wrapped to fit.
-pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+pub(crate) fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();
     table.load_preset(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
     table.set_width(WIDTH as u16).set_header(header.to_vec());
@@ -62,7 +64,7 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
 }
 
 /// Those that are not empty, a blank line apart.
-pub fn sections(sections: impl IntoIterator<Item = String>) -> String {
+pub(crate) fn sections(sections: impl IntoIterator<Item = String>) -> String {
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
@@ -85,9 +87,18 @@ pub fn count(number: impl ToString, noun: &str) -> String {
 }
 
 /// `a1, a2, b1`, or `none`.
-pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+pub(crate) fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     if items.is_empty() { "none".into() } else { items.join(", ") }
+}
+
+/// As `list`, but a long one ends in `and 5 more`.
+pub(crate) fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.len().checked_sub(NAMED) {
+        Some(more @ 2..) => format!("{} and {more} more", list(&items[..NAMED])),
+        _ => list(items),
+    }
 }
 
 #[cfg(test)]

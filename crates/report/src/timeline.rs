@@ -15,12 +15,12 @@ use crate::text::{duration, list, paragraph};
 pub struct Happening {
     /// Since the script's start.
     pub at: Duration,
-    pub kind: Kind,
-    pub text: String,
+    kind: Kind,
+    text: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+enum Kind {
     Narration,
     /// An action of the script.
     Action,

@@ -4,8 +4,8 @@ use quorumlab_model::topology::DomainKind;
 use quorumlab_study::check::{Case, Check, Kind, Row, describe};
 use quorumlab_study::subject::Subject;
 
-use super::words::{api, singles, some_of, whereabouts, writes};
-use crate::text::{count, duration};
+use super::words::{api, singles, whereabouts, writes};
+use crate::text::{count, duration, some_of};
 
 pub struct Answer {
     pub question: &'static str,
@@ -66,7 +66,8 @@ fn sites(check: &Check) -> Vec<String> {
 fn links(check: &Check) -> Vec<String> {
     let rows = singles(check, |kind| kind == Kind::Link);
     let lines = rows.flat_map(|row| row.cases.iter().map(|case| link(&check.subject, row, case)));
-    or_else(lines.collect(), "There is no link: everything is in one site.")
+    let lines: Vec<_> = lines.collect();
+    if lines.is_empty() { vec!["There is no link: everything is in one site.".into()] } else { lines }
 }
 
 fn link(subject: &Subject, row: &Row, case: &Case) -> String {
@@ -120,8 +121,4 @@ fn survivors(check: &Check) -> Vec<String> {
         Some(format!("Without {}{leader}: {able}{api}.", describe(&row.faults)))
     });
     lines.collect()
-}
-
-fn or_else(lines: Vec<String>, otherwise: &str) -> Vec<String> {
-    if lines.is_empty() { vec![otherwise.into()] } else { lines }
 }

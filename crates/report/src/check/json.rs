@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use super::answers::answers;
 use super::{Checked, words};
 use crate::breaches;
-use crate::json::{ms, spread};
+use crate::json::{millis, spread};
 
 pub fn json(checked: &Checked) -> String {
     let check = &checked.check;
@@ -15,7 +15,7 @@ pub fn json(checked: &Checked) -> String {
     let answers =
         answers(check).map(|it| json!({ "question": it.question, "answer": it.lines.join(" ") }));
     let requirements = checked.requirements.iter().map(|&requirement| {
-        let why = check.shortfall(requirement).map(|it| words::shortfall(requirement, &it));
+        let why = words::shortfall(check, requirement);
         json!({ "kind": requirement.to_string(), "met": why.is_none(), "reason": why })
     });
     let fields = json!({
@@ -34,7 +34,7 @@ pub fn json(checked: &Checked) -> String {
         "requirements": Value::from_iter(requirements),
         "first_seed": check.seeds.start,
         "seeds": check.seeds.end - check.seeds.start,
-        "patience_ms": ms(subject.patience()),
+        "patience_ms": millis(subject.patience()),
     });
     breaches::document(fields, &checked.effort)
 }

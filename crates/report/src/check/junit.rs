@@ -5,7 +5,7 @@ use crate::text::plain;
 /// A test case for each requirement, and one for the invariants: what decides the exit code.
 pub fn junit(checked: &Checked) -> String {
     let gates = checked.requirements.iter().map(|&requirement| {
-        let why = checked.check.shortfall(requirement).map(|it| words::shortfall(requirement, &it));
+        let why = words::shortfall(&checked.check, requirement);
         case(&format!("writes resume after every {requirement} failure"), why)
     });
     let broken = checked.effort.breaches.first().map(|breach| {

@@ -3,7 +3,6 @@
 mod answers;
 mod json;
 mod junit;
-pub(crate) mod layout;
 mod runbook;
 mod sheet;
 mod terminal;

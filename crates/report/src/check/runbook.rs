@@ -6,11 +6,15 @@ use quorumlab_study::check::{Procedure, Purpose};
 use quorumlab_study::rehearse::Row;
 
 use super::answers::answers;
-use super::{Checked, layout, words};
-use crate::conditions::main_settings;
+use super::{Checked, words};
+use crate::layout;
 use crate::markdown::{bullets, escape, table};
-use crate::rehearse::{advice, kind_and_name, trouble};
-use crate::text::{count, sections};
+use crate::rehearse::words::{advice, kind_and_name, trouble};
+use crate::text::{count, sections, some_of};
+
+const REHEARSAL_LIMITS: &str = "The steps were rehearsed in the simulator, against the further \
+                                loss of each member, site and link, but not of domains. The etcd \
+                                commands beside them were not run.";
 
 pub fn runbook(checked: &Checked, procedures: &[Procedure]) -> String {
     let check = &checked.check;
@@ -25,19 +29,11 @@ pub fn runbook(checked: &Checked, procedures: &[Procedure]) -> String {
             breach.violation.invariant
         )
     });
-    let limits = [
-        words::method(check),
-        format!("Settings: {}.", main_settings(settings)),
-        format!("Assumed: {}.", check.assumptions.join("; ")),
-        format!("Left out: {}.", words::NOT_MODELLED),
-        "The steps were rehearsed in the simulator, against the further loss of each member, site \
-         and link, but not of domains. The etcd commands beside them were not run."
-            .into(),
-    ];
+    let limits = words::conditions(check).sentences().chain([REHEARSAL_LIMITS.into()]);
     sections([
         format!("# Runbook for {}\n", escape(&checked.title)),
         broken.unwrap_or_default(),
-        escape(&format!("{}. {}", layout::summary(check), words::verdict(check))) + "\n",
+        escape(&format!("{}. {}", words::summary(check), words::verdict(check))) + "\n",
         under("Layout", bullets(layout::lines(&check.subject))),
         under("What it survives", table(&words::HEADER, words::table_rows(check))),
         bullets(words::disagreements(check)),
@@ -114,7 +110,7 @@ fn instruction(action: &Action, is_first: bool, settings: &Settings) -> Option<S
         Action::Remove { who, .. } => {
             format!(
                 "Remove {}: find its ID with `etcdctl member list`, then `etcdctl member \
-            remove ID`.",
+                 remove ID`.",
                 named(who)
             )
         }
@@ -124,7 +120,7 @@ fn instruction(action: &Action, is_first: bool, settings: &Settings) -> Option<S
                 .into()
         }
         Action::Add { .. } => "Join a new machine: `etcdctl member add NAME --peer-urls URL`, \
-        and start it."
+                               and start it."
             .into(),
         Action::PowerOn(who) => format!("Bring {} back, with its data.", named(who)),
         Action::Repair(name) => format!("Repair {}.", named(name)),
@@ -134,7 +130,7 @@ fn instruction(action: &Action, is_first: bool, settings: &Settings) -> Option<S
         Action::ForceNewCluster(who) => {
             format!(
                 "Copy the data folder of {}, then restart its etcd once with \
-            `--force-new-cluster`.",
+                 `--force-new-cluster`.",
                 named(who)
             )
         }
@@ -153,7 +149,7 @@ fn rehearsed(row: &Row) -> String {
     ];
     let fatal = row.fatal.keys().map(kind_and_name).map(|(kind, name)| format!("{kind} {name}"));
     if !row.writes_stop && !row.fatal.is_empty() {
-        parts.push(format!("fatal if lost next: {}", words::some_of(fatal)));
+        parts.push(format!("fatal if lost next: {}", some_of(fatal)));
     }
     format!("(Rehearsed: {}.)", parts.join("; "))
 }

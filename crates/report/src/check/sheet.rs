@@ -2,8 +2,8 @@ use quorumlab_study::check::{Case, Row, describe};
 use quorumlab_study::subject::Subject;
 
 use super::answers::answers;
-use super::{Checked, layout, words};
-use crate::breaches;
+use super::{Checked, words};
+use crate::{breaches, layout};
 use crate::sheet::{self, Damage, Section, Series, Sheet, Standing};
 
 pub fn sheet(checked: &Checked) -> Sheet {
@@ -20,7 +20,7 @@ pub fn sheet(checked: &Checked) -> Sheet {
         (fatal == 0, format!("survives {} of {tried} failures", tried - fatal))
     };
     let gates = requirements.iter().filter_map(|&requirement| {
-        let why = words::shortfall(requirement, &check.shortfall(requirement)?);
+        let why = words::shortfall(check, requirement)?;
         Some(format!("--require {requirement}: {why}"))
     });
 
@@ -35,12 +35,11 @@ pub fn sheet(checked: &Checked) -> Sheet {
     });
     let warnings = check.warnings.iter().map(|it| format!("[{}] {}", it.code, it.message));
     let answers = answers(check).map(|it| format!("{} {}", it.question, it.lines.join(" ")));
-    let left_out = Some(words::NOT_MODELLED);
     Sheet {
         title: format!("check {title}"),
         passed,
         verdict,
-        summary: format!("{}. {}", layout::summary(check), words::verdict(check)),
+        summary: format!("{}. {}", words::summary(check), words::verdict(check)),
         settings: Some(subject.settings.clone()),
         layout: Some((subject.topology.clone(), layout::lines(subject))),
         sections: vec![
@@ -54,12 +53,7 @@ pub fn sheet(checked: &Checked) -> Sheet {
             ),
             Section::notes("Four questions", answers),
             Section::spreads("Time until writes commit again", outages),
-            Section::conditions(
-                words::method(check),
-                &subject.settings,
-                &check.assumptions,
-                left_out,
-            ),
+            Section::conditions(words::conditions(check)),
         ],
     }
 }

@@ -1,9 +1,8 @@
 use quorumlab_study::check::Check;
 
 use super::answers::answers;
-use super::{Checked, layout, words};
-use crate::breaches;
-use crate::conditions::{assumed, main_settings};
+use super::{Checked, words};
+use crate::{breaches, layout};
 use crate::text::{BAD, GOOD, HEADING, WARNING, paint, paragraph, sections, table};
 
 pub fn terminal(checked: &Checked) -> String {
@@ -19,16 +18,13 @@ pub fn terminal(checked: &Checked) -> String {
     sections([
         breaches::terminal(&checked.effort),
         gates(checked) + &paragraph("", &words::verdict(check)),
-        paragraph("", &format!("{}: {}.", checked.title, layout::summary(check)))
+        paragraph("", &format!("{}: {}.", checked.title, words::summary(check)))
             + &layout.collect::<String>(),
         table(&words::HEADER, words::table_rows(check)) + &disagreements.collect::<String>(),
         answers.concat(),
         warnings.collect(),
         suggestions(check),
-        paragraph("Method:   ", &words::method(check))
-            + &paragraph("Settings: ", &main_settings(&check.subject.settings))
-            + &assumed("Assumed:  ", &check.assumptions)
-            + &paragraph("Left out: ", words::NOT_MODELLED),
+        words::conditions(check).terminal(),
     ])
 }
 
@@ -38,8 +34,8 @@ fn heading(text: &str) -> String {
 
 fn gates(checked: &Checked) -> String {
     let lines = checked.requirements.iter().map(|&requirement| {
-        let (word, why) = match checked.check.shortfall(requirement) {
-            Some(shortfall) => (paint(BAD, "FAIL"), words::shortfall(requirement, &shortfall)),
+        let (word, why) = match words::shortfall(&checked.check, requirement) {
+            Some(why) => (paint(BAD, "FAIL"), why),
             None => (paint(GOOD, "PASS"), format!("no {requirement} failure stops writes")),
         };
         paragraph(&format!("{word}  "), &format!("--require {requirement}: {why}"))

@@ -1,4 +1,7 @@
-//! The sentences and cells that the terminal report and the runbook share.
+//! The sentences and cells that the reports of `check` share.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
 
 use quorumlab_model::Name;
 use quorumlab_model::units::format_duration;
@@ -7,7 +10,8 @@ use quorumlab_study::check::{
 };
 use quorumlab_study::subject::Subject;
 
-use crate::text::{count, duration, list};
+use crate::conditions::Conditions;
+use crate::text::{count, duration, list, some_of};
 
 pub const NOT_MODELLED: &str = "ingress, CNI and volumes are not modelled, nor is CPU; the \
                                 members are openraft, not etcd itself";
@@ -15,16 +19,8 @@ pub const NOT_MODELLED: &str = "ingress, CNI and volumes are not modelled, nor i
 pub const HEADER: [&str; 7] =
     ["failure", "leader", "voters left", "writes", "outage", "worst", "API from"];
 
-/// How many of a long list a sentence names.
-const NAMED: usize = 8;
-
-pub fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String {
-    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
-    match items.len().checked_sub(NAMED) {
-        Some(more @ 2..) => format!("{} and {more} more", list(&items[..NAMED])),
-        _ => list(items),
-    }
-}
+/// More bystanders than this share one line.
+const BYSTANDERS_SHOWN: usize = 8;
 
 /// The rows that say something about the control plane.
 pub fn telling(check: &Check) -> impl Iterator<Item = &Row> + Clone {
@@ -33,6 +29,17 @@ pub fn telling(check: &Check) -> impl Iterator<Item = &Row> + Clone {
 
 pub fn singles(check: &Check, wanted: fn(Kind) -> bool) -> impl Iterator<Item = &Row> + Clone {
     check.rows.iter().filter(move |row| row.lone_fault().is_some_and(|fault| wanted(fault.kind)))
+}
+
+pub fn summary(check: &Check) -> String {
+    let subject = &check.subject;
+    let sites = match subject.unplaced_voters().is_empty() {
+        true => format!(" in {}", count(subject.voters_by_site().len(), "site")),
+        false => String::new(),
+    };
+    let voters = count(subject.topology.voters().len(), "voter");
+    let tolerated = count(check.tolerated_failures, "member failure");
+    format!("{voters}{sites}, quorum {}, tolerates {tolerated}", check.quorum)
 }
 
 pub fn verdict(check: &Check) -> String {
@@ -62,8 +69,10 @@ pub fn verdict(check: &Check) -> String {
     text
 }
 
-pub fn shortfall(Requirement(kind): Requirement, shortfall: &Shortfall) -> String {
-    match shortfall {
+/// Why the requirement is not met, if it is not.
+pub fn shortfall(check: &Check, requirement: Requirement) -> Option<String> {
+    let Requirement(kind) = requirement;
+    Some(match check.shortfall(requirement)? {
         Shortfall::Fatal(fatal) => {
             format!(
                 "writes stop after the loss of {}",
@@ -81,12 +90,12 @@ pub fn shortfall(Requirement(kind): Requirement, shortfall: &Shortfall) -> Strin
             "placement is unknown: no member or link names a {kind} domain; declare one under \
              [domains]"
         ),
-    }
+    })
 }
 
 /// `in a, b` where they are all the voters asked in those sites, and otherwise `via a1, b1`.
 pub fn whereabouts(subject: &Subject, names: &[Name], asked: &Reach) -> String {
-    let sites: Option<std::collections::BTreeSet<_>> =
+    let sites: Option<BTreeSet<_>> =
         names.iter().map(|it| subject.site_of(it)).collect();
     let everyone = asked.always.iter().chain(&asked.sometimes).chain(&asked.never);
     let mut others =
@@ -142,7 +151,7 @@ pub fn table_rows(check: &Check) -> Vec<Vec<String>> {
 pub fn table_lines(check: &Check) -> Vec<(&Row, &Case, Vec<String>)> {
     let voters = check.subject.topology.voters().len();
     let bystanders: Vec<_> = check.rows.iter().filter(|row| row.is_bystander).collect();
-    let folded = bystanders.len() > NAMED;
+    let folded = bystanders.len() > BYSTANDERS_SHOWN;
     let shown = check.rows.iter().filter(|row| !(folded && row.is_bystander));
     let named = shown.map(|row| (describe(&row.faults), row));
     let rest =
@@ -208,8 +217,17 @@ pub fn suggestion(suggestion: &Suggestion) -> String {
     format!("{text}. Writes then survive {}. {rest}.", some_of(&suggestion.survives))
 }
 
-pub fn method(check: &Check) -> String {
-    let seeds = |range: &std::ops::Range<u64>| range.end - range.start;
+pub fn conditions(check: &Check) -> Conditions<'_> {
+    Conditions {
+        method: Some(method(check)),
+        settings: &check.subject.settings,
+        assumed: check.assumptions.clone(),
+        left_out: Some(NOT_MODELLED),
+    }
+}
+
+fn method(check: &Check) -> String {
+    let seeds = |range: &Range<u64>| range.end - range.start;
     let mut text = format!(
         "Each line is a scenario, run on {} ({} for reads, the API and suggested changes). A \
          leader that is hit is among what fails. Outage is the median time until writes commit. \

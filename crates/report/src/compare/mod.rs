@@ -3,6 +3,7 @@
 mod json;
 mod sheet;
 mod terminal;
+mod words;
 
 use quorumlab_judge::summary::StepSummary;
 use quorumlab_model::scenario::Step;
@@ -27,31 +28,34 @@ pub struct Pair {
 }
 
 /// One step on both engines. Each side's `measures` has a sample for each run.
-pub struct Row<'a> {
-    pub step: &'a Step,
-    pub sim: &'a StepSummary,
-    pub etcd: &'a StepSummary,
+struct Row<'a> {
+    step: &'a Step,
+    sim: &'a StepSummary,
+    etcd: &'a StepSummary,
     /// It held in every run on both, or on neither.
-    pub agrees: bool,
+    agrees: bool,
 }
 
 impl Comparison {
-    /// How many scenarios agree, differ, and were skipped.
-    pub fn tally(&self) -> [usize; 3] {
-        [Some(true), Some(false), None]
-            .map(|kind| self.scenarios.iter().filter(|pair| pair.agrees() == kind).count())
+    /// Where every scenario was skipped, nothing has agreed.
+    pub fn agrees(&self) -> bool {
+        self.count(Some(true)) > 0 && self.count(Some(false)) == 0
+    }
+
+    fn count(&self, agrees: Option<bool>) -> usize {
+        self.scenarios.iter().filter(|pair| pair.agrees() == agrees).count()
     }
 }
 
 impl Pair {
     /// `None` if it was skipped.
-    pub fn agrees(&self) -> Option<bool> {
+    fn agrees(&self) -> Option<bool> {
         let alike = self.sim.status() == self.etcd.status() && self.rows().all(|row| row.agrees);
         (self.etcd.status() != Status::Skipped).then_some(alike)
     }
 
     /// Every expectation, and any other step that a cluster refused unexpectedly.
-    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+    fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         let (simulated, real) = (&self.sim.summary, &self.etcd.summary);
         let steps =
             self.sim.plan.scenario.steps.iter().zip(simulated.steps.iter().zip(&real.steps));

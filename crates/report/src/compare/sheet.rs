@@ -1,14 +1,12 @@
-use super::terminal::{cell, method, outcome};
+use super::words::{cell, engines, method, outcome, tally};
 use super::{Comparison, Pair};
 use crate::sheet::{Body, Row, Section, Series, Sheet};
-use crate::text::count;
 
 pub fn sheet(comparison: &Comparison) -> Sheet {
-    let [agree, differ, skipped] = comparison.tally();
     Sheet {
         title: format!("The simulator against etcd {}", comparison.etcd_version),
-        passed: agree > 0 && differ == 0,
-        verdict: format!("{agree} agree, {differ} differ, {skipped} skipped"),
+        passed: comparison.agrees(),
+        verdict: tally(comparison),
         summary: method(comparison),
         settings: None,
         layout: None,
@@ -22,8 +20,7 @@ fn scenario(pair: &Pair) -> Vec<Section> {
     if let Some(why) = &etcd.skipped {
         return vec![Section::notes(sim.file(), [format!("Skipped: {why}")])];
     }
-    let simulated = format!("simulator, {}", count(sim.summary.seeds, "seed"));
-    let real = format!("etcd, {}", count(etcd.summary.seeds, "run"));
+    let [simulated, real] = engines(pair);
     let rows = pair.rows().map(|row| {
         let verdicts = [cell(row.sim, sim.summary.seeds), cell(row.etcd, etcd.summary.seeds)];
         let cells = [[row.sim.line.to_string(), row.step.to_string()], verdicts].concat();

@@ -4,8 +4,8 @@ use quorumlab_model::quorum::quorum;
 use quorumlab_study::rehearse::{Rehearsal, Row};
 use serde_json::{Value, json};
 
-use super::{advice, kind_and_name};
-use crate::json::{document, ms, spread};
+use super::words::{advice, kind_and_name};
+use crate::json::{document, millis, spread, violation};
 use crate::run::expectations;
 
 pub fn json(plan: &Plan, rehearsal: &Rehearsal) -> String {
@@ -14,12 +14,9 @@ pub fn json(plan: &Plan, rehearsal: &Rehearsal) -> String {
         json!({ "line": warning.line, "code": warning.hazard.code(), "message": message })
     });
     let violations = rehearsal.violations.iter().map(|breach| {
-        json!({
-            "invariant": breach.violation.invariant,
-            "seed": breach.seed,
-            "detail": breach.violation.detail,
-            "trial": breach.trial,
-        })
+        let mut entry = violation(breach.seed, &breach.violation);
+        entry["trial"] = breach.trial.as_str().into();
+        entry
     });
     document(json!({
         "file": &*plan.scenario.source.name,
@@ -29,7 +26,7 @@ pub fn json(plan: &Plan, rehearsal: &Rehearsal) -> String {
         "first_seed": rehearsal.seeds.start,
         "seeds": rehearsal.as_written.seeds,
         "trials": rehearsal.trials,
-        "simulated_ms": ms(rehearsal.simulated),
+        "simulated_ms": millis(rehearsal.simulated),
         "steps": rehearsal.steps.iter().map(step).collect::<Vec<_>>(),
         "warnings": warnings.collect::<Vec<_>>(),
         "violations": violations.collect::<Vec<_>>(),

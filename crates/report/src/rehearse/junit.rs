@@ -1,7 +1,7 @@
 use quorumlab_model::Plan;
 use quorumlab_study::rehearse::Rehearsal;
 
-use super::trouble;
+use super::words::trouble;
 use crate::junit::case;
 use crate::text::plain;
 

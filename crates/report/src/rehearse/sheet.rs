@@ -2,8 +2,7 @@ use quorumlab_model::quorum::Failure;
 use quorumlab_model::{Name, Plan, Topology};
 use quorumlab_study::rehearse::{Rehearsal, Row, with_newcomers};
 
-use super::terminal::{HEADER, cells, method, verdict};
-use super::{advice, kind_and_name, trouble};
+use super::words::{HEADER, advice, cells, conditions, kind_and_name, trouble, verdict};
 use crate::sheet::{self, Damage, Section, Series, Sheet, Standing};
 
 pub fn sheet(plan: &Plan, rehearsal: &Rehearsal) -> Sheet {
@@ -42,7 +41,6 @@ pub fn sheet(plan: &Plan, rehearsal: &Rehearsal) -> Sheet {
     let warnings = (rehearsal.warnings.iter())
         .map(|it| format!("line {}: {}", it.line, advice(&it.hazard, settings)));
     let (_, word, why) = verdict(rehearsal);
-    let assumed = plan.topology.assumptions(settings);
     let sections = vec![
         Section::table("Steps", &HEADER, steps),
         Section::notes("What went wrong", broken.chain(troubles).chain(failed)),
@@ -53,7 +51,7 @@ pub fn sheet(plan: &Plan, rehearsal: &Rehearsal) -> Sheet {
             fatal,
         ),
         Section::spreads("Longest time without a write", gaps),
-        Section::conditions(method(plan, rehearsal), settings, &assumed, None),
+        Section::conditions(conditions(plan, rehearsal)),
     ];
     Sheet {
         title: format!("rehearse {}", plan.scenario.source.name),

@@ -7,7 +7,7 @@ use quorumlab_model::Scenario;
 use quorumlab_model::scenario::{Expectation, Step};
 use serde_json::{Value, json};
 
-use crate::json::{ms, spread};
+use crate::json::{millis, spread};
 use crate::text::{BAD, GOOD, WARNING, duration, paint, paragraph};
 
 fn each<'a>(
@@ -89,7 +89,7 @@ pub fn ranks(measures: &[Measure]) -> Option<[Measure; 4]> {
 /// Milliseconds, a count or a percentage.
 fn number(measure: Measure) -> f64 {
     match measure {
-        Measure::Elapsed(time) | Measure::Latency(time) => ms(time),
+        Measure::Elapsed(time) | Measure::Latency(time) => millis(time),
         Measure::Count(count) => count as f64,
         Measure::Share(share) => f64::from(share.per_million) / 1e4,
     }

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::{Run, Status, expectations, failure};
-use crate::json::{document, ms};
+use crate::json::{document, millis, violation};
 
 pub fn json(runs: &[Run]) -> String {
     document(json!({ "scenarios": runs.iter().map(scenario).collect::<Vec<_>>() }))
@@ -9,9 +9,7 @@ pub fn json(runs: &[Run]) -> String {
 
 pub fn scenario(run: &Run) -> Value {
     let (plan, summary) = (&run.plan, &run.summary);
-    let violations = summary.violations.iter().map(|(seed, violation)| {
-        json!({ "invariant": violation.invariant, "seed": seed, "detail": violation.detail })
-    });
+    let violations = summary.violations.iter().map(|(seed, it)| violation(*seed, it));
     let first_failure = summary.first_failure.as_ref().map(|outcome| {
         let step = outcome.steps.iter().find_map(|step| Some((step, failure::complaint(step)?)));
         json!({
@@ -33,7 +31,7 @@ pub fn scenario(run: &Run) -> Value {
         "seeds": summary.seeds,
         "failed_seeds": summary.failed_seeds,
         "first_failure": first_failure,
-        "simulated_ms": ms(summary.simulated),
+        "simulated_ms": millis(summary.simulated),
         "trace_hash": format!("{:016x}", summary.trace_hash),
         "violations": violations.collect::<Vec<_>>(),
         "unjudged_keys": summary.unjudged_keys,

@@ -1,7 +1,7 @@
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus};
 
 use super::{Run, Status, failure, terminal};
-use crate::conditions;
+use crate::conditions::Conditions;
 use crate::text::plain;
 
 /// A test case for each scenario.
@@ -30,7 +30,6 @@ fn case(run: &Run) -> TestCase {
         status.set_description(failure::explain(run, true));
     }
     let mut case = TestCase::new(plain(run.file()), status);
-    let conditions = conditions(&run.plan.topology, &run.plan.settings);
-    case.set_system_out(terminal::verdicts(run, "") + &conditions);
+    case.set_system_out(terminal::verdicts(run, "") + &Conditions::of(&run.plan).terminal());
     case
 }

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use quorumlab_model::{Settings, Topology};
 
 use super::{Run, Status, expectations, failure};
-use crate::conditions::{assumed, conditions};
+use crate::conditions::{Conditions, assumed};
 use crate::text::{BAD, GOOD, HEADING, WARNING, count, duration, paint, paragraph};
 use crate::timeline;
 
@@ -26,7 +26,7 @@ fn alone(run: &Run) -> String {
     }
     text + &failure::explain(run, !one_seed)
         + "\n"
-        + &conditions(&run.plan.topology, &run.plan.settings)
+        + &Conditions::of(&run.plan).terminal()
 }
 
 fn together(runs: &[Run]) -> String {

@@ -5,7 +5,9 @@ mod series;
 use quorumlab_model::{Name, Settings, Topology};
 use serde::Serialize;
 
-pub use self::series::{Series, millis};
+pub use self::series::Series;
+use crate::conditions::Conditions;
+pub use crate::json::millis;
 
 #[derive(Clone, Debug)]
 pub struct Sheet {
@@ -23,14 +25,14 @@ pub struct Sheet {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Section {
-    pub title: String,
+    pub(crate) title: String,
     #[serde(flatten)]
-    pub body: Body,
+    pub(crate) body: Body,
 }
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum Body {
+pub(crate) enum Body {
     Table {
         columns: Vec<String>,
         rows: Vec<Row>,
@@ -49,7 +51,7 @@ pub enum Body {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Row {
+pub(crate) struct Row {
     pub cells: Vec<String>,
     /// Whether it is good news; `None` where it is neither.
     pub good: Option<bool>,
@@ -58,7 +60,7 @@ pub struct Row {
 
 /// What a failure takes down, and what it leaves.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Damage {
+pub(crate) struct Damage {
     pub caption: String,
     /// Each with its state in a word or two. The others are drawn as the topology has them.
     pub members: Vec<(Name, Standing, &'static str)>,
@@ -68,7 +70,7 @@ pub struct Damage {
 
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Standing {
+pub(crate) enum Standing {
     Voter,
     Learner,
     Writable,
@@ -99,20 +101,8 @@ impl Section {
         Self { title: title.into(), body: Body::Notes { notes: notes.into_iter().collect() } }
     }
 
-    /// What a result rests on.
-    pub(crate) fn conditions(
-        method: String,
-        settings: &Settings,
-        assumed: &[String],
-        left_out: Option<&str>,
-    ) -> Self {
-        let notes = [
-            Some(method),
-            Some(format!("Settings: {}.", crate::conditions::main_settings(settings))),
-            (!assumed.is_empty()).then(|| format!("Assumed: {}.", assumed.join("; "))),
-            left_out.map(|it| format!("Left out: {it}.")),
-        ];
-        Self::notes("Method", notes.into_iter().flatten())
+    pub(crate) fn conditions(conditions: Conditions<'_>) -> Self {
+        Self::notes("Method", conditions.sentences())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -6,6 +6,8 @@ use quorumlab_judge::outcome::Measure;
 use quorumlab_judge::summary::StepSummary;
 use serde::Serialize;
 
+use crate::json::millis;
+
 /// More dots than this cannot be told apart.
 const MOST_VALUES: usize = 501;
 
@@ -17,7 +19,7 @@ pub struct Series {
 }
 
 impl Series {
-    pub fn new(label: impl Into<String>, times: impl IntoIterator<Item = Duration>) -> Self {
+    pub(crate) fn new(label: impl Into<String>, times: impl IntoIterator<Item = Duration>) -> Self {
         let mut values: Vec<_> = times.into_iter().map(millis).collect();
         values.sort_by(f64::total_cmp);
         if values.len() > MOST_VALUES {
@@ -39,10 +41,6 @@ impl Series {
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
     }
-}
-
-pub fn millis(time: Duration) -> f64 {
-    time.as_micros() as f64 / 1e3
 }
 
 #[cfg(test)]

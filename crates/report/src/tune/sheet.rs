@@ -2,8 +2,8 @@ use quorumlab_model::units::format_duration;
 use quorumlab_study::bench::Effort;
 use quorumlab_study::tune::{Fit, Tuning};
 
-use super::{HEADER, NOT_MODELLED, cells, flags, method, verdict, where_to_set};
-use crate::breaches;
+use super::words::{HEADER, cells, conditions, flags, verdict, where_to_set};
+use crate::{breaches, layout};
 use crate::sheet::{Row, Section, Series, Sheet};
 
 pub fn sheet(tuning: &Tuning, effort: &Effort) -> Sheet {
@@ -39,18 +39,13 @@ pub fn sheet(tuning: &Tuning, effort: &Effort) -> Sheet {
         verdict: short,
         summary: verdict(tuning),
         settings: Some(subject.settings.clone()),
-        layout: Some((subject.topology.clone(), crate::check::layout::lines(subject))),
+        layout: Some((subject.topology.clone(), layout::lines(subject))),
         sections: vec![
             breaches::section(effort),
             Section::table("Candidates", &HEADER, rows),
             Section::notes("What to do", action),
             Section::spreads("From the leader's power cut until writes commit", failovers),
-            Section::conditions(
-                method(tuning),
-                &subject.settings,
-                &tuning.assumptions,
-                Some(NOT_MODELLED),
-            ),
+            Section::conditions(conditions(tuning)),
         ],
     }
 }

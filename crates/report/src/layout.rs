@@ -5,22 +5,9 @@ use std::collections::BTreeSet;
 use quorumlab_model::Name;
 use quorumlab_model::topology::NodeRole;
 use quorumlab_model::units::format_duration;
-use quorumlab_study::check::Check;
 use quorumlab_study::subject::Subject;
 
-use super::words::some_of;
-use crate::text::{count, list};
-
-pub fn summary(check: &Check) -> String {
-    let subject = &check.subject;
-    let sites = match subject.unplaced_voters().is_empty() {
-        true => format!(" in {}", count(subject.voters_by_site().len(), "site")),
-        false => String::new(),
-    };
-    let voters = count(subject.topology.voters().len(), "voter");
-    let tolerated = count(check.tolerated_failures, "member failure");
-    format!("{voters}{sites}, quorum {}, tolerates {tolerated}", check.quorum)
-}
+use crate::text::{count, list, some_of};
 
 pub fn lines(subject: &Subject) -> Vec<String> {
     let topology = &subject.topology;

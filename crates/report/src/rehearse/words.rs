@@ -1,0 +1,147 @@
+//! The sentences and cells that the reports of `rehearse` and the runbook of `check` share.
+
+use anstyle::Style;
+use quorumlab_judge::Spread;
+use quorumlab_model::quorum::{Failure, quorum};
+use quorumlab_model::units::format_duration;
+use quorumlab_model::{Name, Plan, Settings};
+use quorumlab_study::rehearse::{Hazard, Rehearsal, Row, StepResult};
+
+use crate::conditions::Conditions;
+use crate::text::{BAD, GOOD, count, duration, list};
+
+pub const HEADER: [&str; 7] =
+    ["line", "step", "outcome", "voters", "quorum", "write gap", "fatal if lost next"];
+
+pub fn verdict(rehearsal: &Rehearsal) -> (Style, &'static str, String) {
+    let surprise = rehearsal.steps.iter().find_map(|row| Some((row.line, row.surprise?.1)));
+    let (style, word, mut why) = if !rehearsal.violations.is_empty() {
+        (BAD, "BROKEN", "an invariant broke".into())
+    } else if let Some((line, outcome)) = surprise {
+        let what = match outcome {
+            StepResult::Ok | StepResult::Refused => "is refused",
+            StepResult::Outage => "stops writes",
+            StepResult::DataLoss => "loses acknowledged writes",
+        };
+        (BAD, "FAIL", format!("line {line} {what}"))
+    } else if !rehearsal.passed() {
+        (BAD, "FAIL", "an expectation did not hold".into())
+    } else if rehearsal.steps.iter().all(|row| row.outcome == StepResult::Ok) {
+        (GOOD, "PASS", "every step is ok".into())
+    } else {
+        (GOOD, "PASS", String::from("every step goes as the runbook expects"))
+    };
+    if !rehearsal.warnings.is_empty() {
+        why += &format!(", with {}", count(rehearsal.warnings.len(), "warning"));
+    }
+    (style, word, why)
+}
+
+pub fn cells(row: &Row, seeds: u64) -> Vec<String> {
+    let outcome = match (row.outcome, row.surprise) {
+        (StepResult::Ok, _) => row.outcome.to_string(),
+        (_, None) => format!("{}\n(expected)", row.outcome),
+        (_, Some(_)) => row.outcome.to_string().to_uppercase(),
+    };
+    let learners =
+        if row.learners.is_empty() { String::new() } else { format!("+{}L", row.learners.len()) };
+    let (gap, fatal) = if row.writes_stop {
+        ("no end".into(), "(already down)".into())
+    } else {
+        let worst = Spread::of(row.write_gaps.iter().copied()).map(|spread| duration(spread.max));
+        (worst.unwrap_or("-".into()), list(row.fatal.iter().map(|entry| fatal(entry, seeds))))
+    };
+    let (voters, quorum) = (row.voters.len(), quorum(row.voters.len()).to_string());
+    vec![
+        row.line.to_string(),
+        row.step.to_string(),
+        outcome,
+        format!("{voters}{learners}"),
+        quorum,
+        gap,
+        fatal,
+    ]
+}
+
+fn fatal((failure, &times): (&Failure, &u64), seeds: u64) -> String {
+    let mark = if times < seeds { "*" } else { "" };
+    match kind_and_name(failure) {
+        ("member", name) => format!("{name}{mark}"),
+        (kind, name) => format!("{kind} {name}{mark}"),
+    }
+}
+
+/// What went wrong in a step, in a sentence.
+pub fn trouble(row: &Row) -> Option<String> {
+    let refused = row.refusal.as_ref().map(|error| format!("refused with \"{error}\""));
+    let stopped = (row.outcome >= StepResult::Outage && row.writes_stop)
+        .then(|| "no write commits until more is done".into());
+    let lost = (row.lost_writes > 0)
+        .then(|| format!("loses up to {}", count(row.lost_writes, "acknowledged write")));
+    let parts: Vec<String> = [refused, stopped, lost].into_iter().flatten().collect();
+    (!parts.is_empty()).then(|| parts.join("; "))
+}
+
+/// The hazard, and what to do about it.
+pub fn advice(hazard: &Hazard, settings: &Settings) -> String {
+    let window = format!("detect-dead, here {}", format_duration(settings.detect_dead));
+    let harm = |if_broken: &bool| match if_broken {
+        true => "writes stop if the new member fails to start",
+        false => "writes stop",
+    };
+    match hazard {
+        Hazard::BlindWindow { if_broken } => format!(
+            "only the strict check refuses this step. In the blind window before a death is noticed \
+             ({window}) it is accepted, and {}. Remove or revive the dead member first.",
+            harm(if_broken)
+        ),
+        Hazard::StrictCheckOnly { if_broken } => format!(
+            "only the strict check refuses this step. Without it the step is accepted, and {}. \
+             Remove or revive the missing member first, and leave the check on.",
+            harm(if_broken)
+        ),
+        Hazard::UnnoticedDeath { members } => format!(
+            "if {} dies just before this step, the strict check is in its blind window ({window}): \
+             the step is accepted, and writes stop. Check each member's health right before it.",
+            members.iter().map(|member| &**member).collect::<Vec<_>>().join(" or ")
+        ),
+        Hazard::SplitBrain => "split brain: two clusters accept writes at once after this step. \
+                               Stop or wipe the old members before they can run again."
+            .into(),
+    }
+}
+
+pub fn kind_and_name(failure: &Failure) -> (&'static str, &Name) {
+    match failure {
+        Failure::Member(name) => ("member", name),
+        Failure::Site(name) => ("site", name),
+        Failure::Link(name) => ("link", name),
+        Failure::Domain(name) => ("domain", name),
+    }
+}
+
+pub fn conditions<'a>(plan: &'a Plan, rehearsal: &Rehearsal) -> Conditions<'a> {
+    Conditions { method: Some(method(plan, rehearsal)), ..Conditions::of(plan) }
+}
+
+fn method(plan: &Plan, rehearsal: &Rehearsal) -> String {
+    let seeds = rehearsal.as_written.seeds;
+    let mut text = format!(
+        "{} on {}. Writes count as stopped when none commits for {}. A write gap is the longest \
+         on any seed",
+        count(rehearsal.trials, "trial"),
+        count(seeds, "seed"),
+        format_duration(rehearsal.patience),
+    );
+    text += &plan.settings.writes.interval().map_or(".".into(), |interval| {
+        format!(", with a write sent every {}.", duration(interval))
+    });
+    if rehearsal.steps.iter().any(|row| !row.learners.is_empty()) {
+        text += " +1L is a learner.";
+    }
+    let rows = rehearsal.steps.iter().filter(|row| !row.writes_stop);
+    if rows.flat_map(|row| row.fatal.values()).any(|&times| times < seeds) {
+        text += " A * marks what is fatal on some seeds only.";
+    }
+    text
+}
