@@ -6,7 +6,7 @@ use quorumlab_study::check::{Requirement, Warning, check, procedures};
 
 use crate::exit::{Error, Exit};
 use crate::flags::{Html, Junit};
-use crate::output::{self, Outputs};
+use crate::output;
 use crate::study::{Cluster, Study};
 
 /// Fail every member, domain, site and link in turn, and say what survives
@@ -41,8 +41,7 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
     let loaded = args.cluster.load()?;
-    args.study.make_folder()?;
-    let mut outputs = Outputs::sparing(&args.cluster.cluster);
+    let mut outputs = args.study.outputs(&args.cluster.cluster)?;
     let runbook = outputs.optional(&args.runbook)?;
     let junit = outputs.optional(&args.junit.junit)?;
     let html = outputs.optional(&args.html.html)?;
@@ -65,7 +64,7 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
         effort,
     };
 
-    output::print(&if args.study.json.json {
+    output::print(&if args.study.runs.wants_json() {
         report::json(&checked)
     } else {
         report::terminal(&checked)

@@ -9,7 +9,7 @@ use quorumlab_study::sweep::Recording;
 
 use crate::batch::{self, Job};
 use crate::exit::{Error, Exit};
-use crate::flags::{Html, Jobs, Json, MAX_SEEDS, Overrides, Seeds};
+use crate::flags::{Html, MAX_SEEDS, Runs, Seeds};
 use crate::output::{self, Outputs};
 use crate::{etcd, scenarios};
 
@@ -31,26 +31,21 @@ pub struct Args {
     #[command(flatten)]
     program: etcd::Program,
     #[command(flatten)]
-    seeds: Seeds,
+    runs: Runs,
     /// How many seeds to simulate [default: 20, or --seeds if that is more]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_SEEDS))]
+    #[arg(display_order = 2)] // Beside --seeds.
     sim_seeds: Option<u64>,
-    #[command(flatten)]
-    jobs: Jobs,
-    #[command(flatten)]
-    overrides: Overrides,
-    #[command(flatten)]
-    json: Json,
     #[command(flatten)]
     html: Html,
 }
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
-    let plans = scenarios::load(&args.paths, &args.overrides.settings()?)?;
+    let plans = scenarios::load(&args.paths, &args.runs.overrides.settings()?)?;
     let html =
         Outputs::sparing(plans.iter().flat_map(scenarios::files_of)).optional(&args.html.html)?;
     let comparison = compare(plans, &args)?;
-    let show = if args.json.json { report::json } else { report::terminal };
+    let show = if args.runs.wants_json() { report::json } else { report::terminal };
     output::print(&show(&comparison))?;
     if let Some(file) = html {
         file.write(quorumlab_web::study_page(report::sheet(&comparison)))?;
@@ -62,10 +57,10 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
 fn compare(plans: Vec<Plan>, args: &Args) -> Result<Comparison, Error> {
     let etcd = args.program.find()?;
     let etcd_version = etcd.version();
-    args.jobs.apply()?;
-    let repeats = args.seeds.seeds.unwrap_or(etcd::USUAL_REPEATS);
+    args.runs.jobs.apply()?;
+    let repeats = args.runs.seeds.seeds.unwrap_or(etcd::USUAL_REPEATS);
     let sim_seeds =
-        Seeds { seeds: args.sim_seeds.or(Some(repeats.max(Seeds::USUAL))), ..args.seeds };
+        Seeds { seeds: args.sim_seeds.or(Some(repeats.max(Seeds::USUAL))), ..args.runs.seeds };
 
     let (mut simulated, mut real) = (Vec::new(), Vec::new());
     for mut plan in plans {
@@ -79,10 +74,10 @@ fn compare(plans: Vec<Plan>, args: &Args) -> Result<Comparison, Error> {
             plan: plan.clone(),
             seeds: sim_seeds.range(Seeds::USUAL, pinned)?,
             skipped: skipped.clone(),
-            flags: args.overrides.words().chain(same).collect(),
+            flags: args.runs.overrides.words().chain(same).collect(),
         });
-        let flags = args.program.words().chain(args.overrides.words()).collect();
-        real.push(Job { plan, seeds: args.seeds.range(repeats, None)?, skipped, flags });
+        let flags = args.program.words().chain(args.runs.overrides.words()).collect();
+        real.push(Job { plan, seeds: args.runs.seeds.range(repeats, None)?, skipped, flags });
     }
     // One after the other, since a busy processor would slow etcd down.
     let simulated = batch::run(None, simulated, Recording::Never)?;

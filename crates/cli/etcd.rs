@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use quorumlab_etcd::Etcd;
 use quorumlab_judge::EngineError;
-use quorumlab_report::text::{duration, paragraph};
+use quorumlab_report::text::duration;
 
 use crate::exit::Exit;
 use crate::output;
@@ -41,7 +41,7 @@ pub fn warn_if_busy(etcd: &Etcd) {
              timings and verdicts. Stop other work, or lower --jobs",
             duration(etcd.longest_stall())
         );
-        output::eprint(&paragraph("warning: ", &warning));
+        output::warn(&warning);
     }
 }
 

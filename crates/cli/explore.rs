@@ -1,5 +1,3 @@
-//! `quorumlab explore`
-
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -9,6 +9,25 @@ use quorumlab_model::{InputError, Setting};
 pub const MAX_SEEDS: u64 = 10_000_000;
 const MAX_JOBS: i64 = 256;
 
+/// The flags of every command that runs scenarios over a range of seeds.
+#[derive(clap::Args)]
+pub struct Runs {
+    #[command(flatten)]
+    pub seeds: Seeds,
+    #[command(flatten)]
+    pub jobs: Jobs,
+    #[command(flatten)]
+    pub overrides: Overrides,
+    #[command(flatten)]
+    json: Json,
+}
+
+impl Runs {
+    pub fn wants_json(&self) -> bool {
+        self.json.json
+    }
+}
+
 #[derive(clap::Args)]
 pub struct Json {
     /// Print JSON instead of the report
@@ -64,7 +83,7 @@ impl Seeds {
 pub struct Jobs {
     /// How many runs at a time; results do not depend on it [default: one for each core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=MAX_JOBS))]
-    pub jobs: Option<u16>,
+    jobs: Option<u16>,
 }
 
 impl Jobs {
@@ -81,7 +100,7 @@ impl Jobs {
 pub struct Overrides {
     /// Override a setting, such as election=2s or pre-vote=off; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
-    pub set: Vec<String>,
+    set: Vec<String>,
 }
 
 impl Overrides {

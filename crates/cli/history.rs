@@ -1,5 +1,3 @@
-//! `quorumlab history`
-
 use std::path::PathBuf;
 
 use quorumlab_judge::history::{Verdict, judge_text};

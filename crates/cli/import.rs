@@ -1,9 +1,6 @@
-//! `quorumlab import`
-
 use std::path::Path;
 
-use quorumlab_import::{SiteRule, load_cluster};
-use quorumlab_report::text;
+use quorumlab_import::{Loaded, SiteRule, load_cluster};
 
 use crate::exit::{Error, Exit};
 use crate::output;
@@ -32,9 +29,12 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     let loaded = load_cluster(&args.files, Path::new(""), &args.site)?;
     output::print(&loaded.to_commented_toml())?;
     // They are in the topology's comments too, but that usually goes to a file.
-    for warning in &loaded.warnings {
-        let message = format!("{} ({})", warning.message, warning.code);
-        output::eprint(&text::paragraph("warning: ", &message));
-    }
+    warn_of(&loaded);
     Ok(Exit::Held)
+}
+
+pub fn warn_of(loaded: &Loaded) {
+    for warning in &loaded.warnings {
+        output::warn(&format!("{} ({})", warning.message, warning.code));
+    }
 }

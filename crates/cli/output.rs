@@ -5,9 +5,11 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use quorumlab_model::InputError;
+use quorumlab_report::text::paragraph;
 use same_file::Handle;
 use tempfile::NamedTempFile;
 
+/// The extensions of the files that we write.
 const REPORTS: [&str; 5] = ["html", "jsonl", "md", "scenario", "xml"];
 
 /// Writes to standard output, in colour only where that is welcome.
@@ -22,6 +24,10 @@ pub fn eprint(text: &str) {
     _ = anstream::stderr().write_all(text.as_bytes());
 }
 
+pub fn warn(text: &str) {
+    eprint(&paragraph("warning: ", text));
+}
+
 /// A reader that has seen enough, such as `head`, changes nothing: the exit code still tells.
 fn unless_closed(result: io::Result<()>) -> io::Result<()> {
     result.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
@@ -29,6 +35,10 @@ fn unless_closed(result: io::Result<()>) -> io::Result<()> {
 
 fn cannot_write(path: &Path, error: &io::Error) -> InputError {
     InputError::new(format!("cannot write {}: {error}", path.display()))
+}
+
+pub fn make_folder(path: &Path) -> Result<(), InputError> {
+    fs::create_dir_all(path).map_err(|error| cannot_write(path, &error))
 }
 
 /// Vets a command's output paths, before the work that would fill them.

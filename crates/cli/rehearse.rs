@@ -5,7 +5,7 @@ use quorumlab_sim::Simulator;
 use quorumlab_study::rehearse::{rehearse, rehearsed_steps};
 
 use crate::exit::{Error, Exit};
-use crate::flags::{Html, Jobs, Json, Junit, Overrides, Seeds};
+use crate::flags::{Html, Junit, Runs};
 use crate::output::{self, Outputs};
 use crate::{progress, scenarios};
 
@@ -21,13 +21,7 @@ pub struct Args {
     /// A scenario file; it needs no `expect` line
     file: PathBuf,
     #[command(flatten)]
-    seeds: Seeds,
-    #[command(flatten)]
-    jobs: Jobs,
-    #[command(flatten)]
-    overrides: Overrides,
-    #[command(flatten)]
-    json: Json,
+    runs: Runs,
     #[command(flatten)]
     junit: Junit,
     #[command(flatten)]
@@ -35,22 +29,22 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
-    let plan = quorumlab_import::load_plan(&args.file, &args.overrides.settings()?)?;
-    let seeds = args.seeds.range(SEEDS, plan.settings.seed)?;
+    let plan = quorumlab_import::load_plan(&args.file, &args.runs.overrides.settings()?)?;
+    let seeds = args.runs.seeds.range(SEEDS, plan.settings.seed)?;
     let mut outputs = Outputs::sparing(scenarios::files_of(&plan));
     let junit = outputs.optional(&args.junit.junit)?;
     let html = outputs.optional(&args.html.html)?;
-    args.jobs.apply()?;
+    args.runs.jobs.apply()?;
 
     let steps = rehearsed_steps(&plan)?.len() as u64;
     let bar = progress::bar(steps * (seeds.end - seeds.start), "steps");
     let rehearsal = rehearse(&Simulator::default(), &plan, seeds, &|| bar.inc(1))?;
     drop(bar);
 
-    output::print(&if args.json.json {
+    output::print(&if args.runs.wants_json() {
         report::json(&plan, &rehearsal)
     } else {
-        let replay = Replay::new("rehearse", &plan.scenario.source.name, args.overrides.words());
+        let replay = Replay::new("rehearse", &plan.scenario.source.name, args.runs.overrides.words());
         report::terminal(&plan, &rehearsal, &replay)
     })?;
     if let Some(file) = junit {

@@ -8,7 +8,7 @@ use quorumlab_study::sweep::Recording;
 
 use crate::batch::{self, Job};
 use crate::exit::{Error, Exit};
-use crate::flags::{Html, Jobs, Json, Junit, Overrides, Seeds};
+use crate::flags::{Html, Junit, Runs, Seeds};
 use crate::lessons::Builtin;
 use crate::output::{self, OutputFile, Outputs};
 use crate::{etcd, scenarios};
@@ -28,13 +28,7 @@ pub struct Args {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    seeds: Seeds,
-    #[command(flatten)]
-    jobs: Jobs,
-    #[command(flatten)]
-    overrides: Overrides,
-    #[command(flatten)]
-    json: Json,
+    runs: Runs,
     #[command(flatten)]
     junit: Junit,
     #[command(flatten)]
@@ -58,7 +52,7 @@ enum Engine {
 }
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
-    let plans = scenarios::load(&args.paths, &args.overrides.settings()?)?;
+    let plans = scenarios::load(&args.paths, &args.runs.overrides.settings()?)?;
     if args.trace.is_some() && plans.len() > 1 {
         let message = format!("--trace takes one scenario, and there are {}", plans.len());
         return Err(InputError::new(message).with_help("name a single file").into());
@@ -67,24 +61,24 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     let junit = outputs.optional(&args.junit.junit)?;
     let trace = outputs.optional(&args.trace)?;
     let html = outputs.optional(&args.html.html)?;
-    args.jobs.apply()?;
+    args.runs.jobs.apply()?;
 
     let lesson = match args.paths.as_slice() {
-        [path] if !args.json.json && html.is_none() => Builtin::named(path)?,
+        [path] if !args.runs.wants_json() && html.is_none() => Builtin::named(path)?,
         _ => None,
     };
     let guess = lesson.map(Builtin::ask).transpose()?.flatten();
 
-    let wants_timeline = plans.len() == 1 && !args.json.json;
+    let wants_timeline = plans.len() == 1 && !args.runs.wants_json();
     let recording = match trace {
         Some(_) => Recording::Always,
-        None if args.json.json && junit.is_none() => Recording::Never,
+        None if args.runs.wants_json() && junit.is_none() => Recording::Never,
         None => Recording::IfShort { lone_pass: wants_timeline },
     };
     let sim_seeds = if lesson.is_some() { 1 } else { Seeds::USUAL };
     let runs = run_all(plans, sim_seeds, recording, &args)?;
 
-    output::print(&if args.json.json { report::json(&runs) } else { report::terminal(&runs) })?;
+    output::print(&if args.runs.wants_json() { report::json(&runs) } else { report::terminal(&runs) })?;
     if let Some(lesson) = lesson {
         lesson.explain(guess)?;
     }
@@ -108,7 +102,7 @@ fn run_all(
     recording: Recording,
     args: &Args,
 ) -> Result<Vec<Run>, Error> {
-    let mut flags: Vec<_> = args.overrides.words().collect();
+    let mut flags: Vec<_> = args.runs.overrides.words().collect();
     let (real, usual_seeds, recording) = match (args.engine, &args.program.etcd) {
         (Some(Engine::Sim), Some(_)) => {
             let error = InputError::new("--etcd names a program, but --engine sim runs none");
@@ -124,7 +118,7 @@ fn run_all(
     for mut plan in plans {
         // No seed makes real etcd repeat itself.
         let pinned = plan.settings.seed.take().filter(|_| real.is_none());
-        let seeds = args.seeds.range(usual_seeds, pinned)?;
+        let seeds = args.runs.seeds.range(usual_seeds, pinned)?;
         let skipped = real.as_ref().and_then(|etcd| etcd.unsupported(&plan));
         jobs.push(Job { plan, seeds, skipped, flags: flags.clone() });
     }

@@ -3,7 +3,7 @@ use quorumlab_report::sizes as report;
 use quorumlab_study::sizes::sizes;
 
 use crate::exit::{Error, Exit};
-use crate::output::{self, Outputs};
+use crate::output;
 use crate::study::Study;
 
 /// Measure the quorum, tolerated failures and write latency of 1 to 7 voters
@@ -30,11 +30,12 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
+    let mut outputs = args.study.outputs(&[])?;
     let (sizes, effort) =
         args.study.conduct(&[], |bench, flags| sizes(bench, args.max.into(), flags))?;
-    let show = if args.study.json.json { report::json } else { report::terminal };
+    let show = if args.study.runs.wants_json() { report::json } else { report::terminal };
     output::print(&show(&sizes, args.availability, &effort))?;
     let scenarios = sizes.sizes.iter().map(|size| &size.scenario);
-    args.study.save(scenarios, &effort, &mut Outputs::sparing([""; 0]))?;
+    args.study.save(scenarios, &effort, &mut outputs)?;
     Ok(Exit::of(true, !effort.breaches.is_empty()))
 }

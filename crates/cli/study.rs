@@ -1,7 +1,6 @@
 //! What `check`, `sizes` and `tune` share: their flags, their bench, and saving their scenarios.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use quorumlab_import::{Loaded, SiteRule, load_cluster};
@@ -11,8 +10,8 @@ use quorumlab_sim::Simulator;
 use quorumlab_study::bench::{Bench, Effort, Progress};
 
 use crate::exit::Error;
-use crate::flags::{Jobs, Json, Overrides, Seeds};
-use crate::output::Outputs;
+use crate::flags::{Runs, Seeds};
+use crate::output::{self, Outputs};
 use crate::progress;
 
 #[derive(clap::Args)]
@@ -37,13 +36,7 @@ pub struct Study {
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
     #[command(flatten)]
-    seeds: Seeds,
-    #[command(flatten)]
-    jobs: Jobs,
-    #[command(flatten)]
-    overrides: Overrides,
-    #[command(flatten)]
-    pub json: Json,
+    pub runs: Runs,
 }
 
 impl Study {
@@ -53,10 +46,9 @@ impl Study {
         own: &[Setting],
         work: impl FnOnce(&Bench<'_>, &[Setting]) -> Result<T, RunError>,
     ) -> Result<(T, Effort), Error> {
-        let flags = self.overrides.settings()?;
-        let seeds = self.seeds.range(Seeds::USUAL, Settings::resolve(own, &[], &flags)?.seed)?;
-        self.make_folder()?;
-        self.jobs.apply()?;
+        let flags = self.runs.overrides.settings()?;
+        let seeds = self.runs.seeds.range(Seeds::USUAL, Settings::resolve(own, &[], &flags)?.seed)?;
+        self.runs.jobs.apply()?;
         let bar = progress::bar(0, "runs");
         let on_progress = |progress| match progress {
             Progress::Planned { runs } => bar.inc_length(runs),
@@ -67,13 +59,10 @@ impl Study {
         Ok((work(&bench, &flags)?, bench.effort()))
     }
 
-    /// Other outputs may go into the folder, so it can be made before they are vetted.
-    pub fn make_folder(&self) -> Result<(), InputError> {
-        self.save.iter().try_for_each(|folder| {
-            fs::create_dir_all(folder).map_err(|error| {
-                InputError::new(format!("cannot write {}: {error}", folder.display()))
-            })
-        })
+    /// Makes the folder of `--save` first, since other outputs may go into it.
+    pub fn outputs(&self, inputs: &[String]) -> Result<Outputs, InputError> {
+        self.save.as_deref().map_or(Ok(()), output::make_folder)?;
+        Ok(Outputs::sparing(inputs))
     }
 
     pub fn save<'a>(

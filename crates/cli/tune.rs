@@ -6,7 +6,7 @@ use quorumlab_study::tune::tune;
 
 use crate::exit::{Error, Exit};
 use crate::flags::Html;
-use crate::output::{self, Outputs};
+use crate::{import, output};
 use crate::study::{Cluster, Study};
 
 /// Find heartbeat and election timeouts that suit the links and disks
@@ -28,19 +28,15 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
     let loaded = args.cluster.load()?;
-    for warning in &loaded.warnings {
-        let message = quorumlab_report::text::plain(&warning.message);
-        output::eprint(&format!("warning ({}): {message}\n", warning.code));
-    }
-    args.study.make_folder()?;
-    let mut outputs = Outputs::sparing(&args.cluster.cluster);
+    import::warn_of(&loaded);
+    let mut outputs = args.study.outputs(&args.cluster.cluster)?;
     let html = outputs.optional(&args.html.html)?;
     let topology = &loaded.topology;
     let (mut tuning, effort) = args
         .study
         .conduct(&topology.settings, |bench, flags| tune(bench, topology, flags, args.watch))?;
     tuning.assumptions.extend(loaded.notes);
-    let show = if args.study.json.json { report::json } else { report::terminal };
+    let show = if args.study.runs.wants_json() { report::json } else { report::terminal };
     output::print(&show(&tuning, &effort))?;
     if let Some(file) = html {
         file.write(quorumlab_web::study_page(report::sheet(&tuning, &effort)))?;

@@ -21,7 +21,7 @@ pub fn paint(style: Style, text: &str) -> String {
 }
 
 /// A user's text on one line, without anything that a terminal would obey or XML would reject.
-pub fn plain(text: &str) -> String {
+pub(crate) fn plain(text: &str) -> String {
     let harmless = |character: char| match character {
         '\t' => ' ',
         '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => '\u{fffd}',
