@@ -15,7 +15,7 @@ use quorumlab_sim::Simulator;
 use signal_hook::consts::TERM_SIGNALS;
 
 use crate::exit::{Error, Exit};
-use crate::flags::{Jobs, Json, Overrides};
+use crate::flags::{Jobs, Json, Junit, Overrides};
 use crate::output::{self, Outputs};
 use crate::progress;
 
@@ -59,6 +59,8 @@ pub struct Args {
     jobs: Jobs,
     #[command(flatten)]
     json: Json,
+    #[command(flatten)]
+    junit: Junit,
 }
 
 const EXAMPLES: &str = "\
@@ -73,6 +75,7 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     let search = args.search()?;
     let mut outputs = Outputs::sparing(&args.cluster);
     let out = outputs.optional(&args.out)?;
+    let junit = outputs.optional(&args.junit.junit)?;
     args.jobs.apply()?;
 
     let bar = match args.time {
@@ -83,17 +86,14 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     let exploration = search.run_watched(&Simulator::default(), &onlooker)?;
     onlooker.bar.finish_and_clear();
 
-    let mut written = Ok(None);
-    if let Some(finding) = &exploration.finding {
+    let written = exploration.finding.as_ref().map(|finding| {
         let path = args.out.clone().unwrap_or_else(|| unused_name(finding));
-        let file = out.map_or_else(|| outputs.reserve(&path), Ok);
-        written = file
-            .and_then(|file| file.write(report::scenario_file(finding)))
-            .map(|()| Some(path.display().to_string()));
-    }
+        out.map_or_else(|| outputs.reserve(&path), Ok)?.write(report::scenario_file(finding))?;
+        Ok::<_, InputError>(path.display().to_string())
+    });
     let conclusion = Conclusion {
         exploration: &exploration,
-        file: written.as_ref().ok().and_then(Option::as_deref),
+        file: written.as_ref().and_then(|it| it.as_deref().ok()),
         settings: &search.space.settings,
         interrupted: onlooker.interrupted(),
     };
@@ -104,7 +104,10 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
         report::terminal(conclusion)
     })?;
     let exit = Exit::of(conclusion.is_clean(), exploration.finding.is_some());
-    Ok(written.map_or_else(|error| Error::from(error).report().max(exit), |_| exit))
+    let reported = junit.and_then(|file| file.write(report::junit(conclusion)).err());
+    let errors: Vec<_> = written.and_then(Result::err).into_iter().chain(reported).collect();
+    // A file that could not be written does not hide a finding from the exit code.
+    Ok(if errors.is_empty() { exit } else { Error::from(errors).report().max(exit) })
 }
 
 impl Args {

@@ -43,7 +43,59 @@ fn the_report_says_what_was_reached() {
 fn a_bad_output_or_shard_is_refused_before_the_search() {
     let folder = Folder::new().with("cluster.toml", TWO_SITES);
     folder.run("explore cluster.toml --out cluster.toml").refuses(&["one of the inputs"]);
+    folder.run("explore cluster.toml --junit cluster.toml").refuses(&["one of the inputs"]);
+    folder.run("explore --out same --junit same").refuses(&["another output"]);
     folder.run("explore --shard 3/2").refuses(&["I/N"]);
+}
+
+#[test]
+fn junit_passes_only_a_search_that_tested_something() {
+    let folder = Folder::new().with("stuck.toml", "nodes = { a = {}, b.started = false }");
+    folder.run("explore 3 --cases 1 --junit out.xml").exits(0);
+    let xml = folder.read("out.xml");
+    assert!(xml.contains("NOTHING FOUND in 1 case") && !xml.contains('\u{1b}'), "{xml}");
+    assert!(!xml.contains("<failure") && !xml.contains("<error"), "{xml}");
+
+    folder.run("explore stuck.toml --cases 1 --junit out.xml").exits(1);
+    assert!(folder.read("out.xml").contains(r#"<error message="no write committed"#));
+}
+
+/// Presses Ctrl-C once standard error has shown `cue`, and gives the exit code.
+#[cfg(unix)]
+fn interrupt(command: &mut std::process::Command, cue: &str) -> Option<i32> {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+    let cued = lines.any(|line| line.unwrap().contains(cue));
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    drop(lines);
+    let code = child.wait().unwrap().code();
+    assert!(cued, "it exited {code:?} without showing {cue:?}");
+    code
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_before_any_finding_is_no_pass() {
+    let folder = Folder::new();
+    let mut search = folder.command("explore 3 --time 1m --jobs 1 --junit out.xml");
+    assert_eq!(interrupt(search.env("RUST_LOG", "openraft=info"), "INFO"), Some(1));
+    assert!(folder.read("out.xml").contains(r#"<error message="interrupted"#));
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_while_shrinking_keeps_the_finding() {
+    let folder = Folder::new();
+    let search = "explore --set defect=early-flush --jobs 1 --out found.scenario --junit out.xml";
+    assert_eq!(interrupt(&mut folder.command(search), "Shrinking"), Some(3));
+    folder.run("run found.scenario").exits(3);
+    let xml = folder.read("out.xml");
+    let (_, failure) = xml.split_once("<failure").expect(&xml);
+    let (failure, _) = failure.split_once("</failure>").expect(&xml);
+    assert!(failure.contains("set defect early-flush"), "{xml}");
 }
 
 #[test]

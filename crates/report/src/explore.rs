@@ -1,5 +1,6 @@
 //! What a search found, and how far it got.
 
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus};
 use quorumlab_judge::outcome::Reached;
 use quorumlab_model::Setting;
 use quorumlab_search::{Exploration, Finding};
@@ -104,6 +105,34 @@ pub fn json(conclusion: Conclusion) -> String {
         "unjudged_keys": unjudged_keys,
         "interrupted": conclusion.interrupted,
     }))
+}
+
+/// One test case. A search that has shown nothing is an error, not a pass.
+pub fn junit(conclusion: Conclusion) -> String {
+    let Exploration { cases, finding, .. } = conclusion.exploration;
+    let cases = count(cases, "case");
+    let trouble = match finding {
+        Some(Finding { failure, case, .. }) => Some((
+            NonSuccessKind::Failure,
+            format!("case {case} breaks {}: {}", failure.property, failure.detail),
+        )),
+        None if conclusion.is_clean() => None,
+        None if conclusion.interrupted => {
+            Some((NonSuccessKind::Error, format!("interrupted with nothing found in {cases}")))
+        }
+        None => Some((NonSuccessKind::Error, format!("no write committed in {cases}"))),
+    };
+    let mut status = TestCaseStatus::success();
+    if let Some((kind, message)) = trouble {
+        status = TestCaseStatus::non_success(kind);
+        status.set_message(plain(&message));
+    }
+    if let Some(finding) = finding {
+        status.set_description(plain_lines(&scenario_file(finding)));
+    }
+    let mut case = TestCase::new("no random case breaks a property", status);
+    case.set_system_out(terminal(conclusion));
+    crate::junit::document("quorumlab explore", [case])
 }
 
 fn places(reached: &Reached) -> impl Iterator<Item = (&'static str, u64)> {
