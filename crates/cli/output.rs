@@ -37,8 +37,10 @@ fn cannot_write(path: &Path, error: &io::Error) -> InputError {
     InputError::new(format!("cannot write {}: {error}", path.display()))
 }
 
+/// Also tries it out, so that a read-only one is refused before the work that would fill it.
 pub fn make_folder(path: &Path) -> Result<(), InputError> {
-    fs::create_dir_all(path).map_err(|error| cannot_write(path, &error))
+    let tried = fs::create_dir_all(path).and_then(|()| draft_in(path));
+    tried.map(drop).map_err(|error| cannot_write(path, &error))
 }
 
 /// Vets a command's output paths, before the work that would fill them.
@@ -165,9 +167,12 @@ fn is(file: &Path, stream: io::Result<Handle>) -> bool {
     stream.is_ok_and(|stream| Handle::from_path(file).is_ok_and(|file| file == stream))
 }
 
-/// Made as any new file is, so that the result gets the usual permissions.
 fn draft_beside(file: &Path) -> io::Result<NamedTempFile> {
-    let folder = file.parent().unwrap_or(file);
+    draft_in(file.parent().unwrap_or(file))
+}
+
+/// Made as any new file is, so that the result gets the usual permissions.
+fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().prefix(".quorumlab").make_in(folder, |path| File::create_new(path))
 }
 

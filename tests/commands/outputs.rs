@@ -69,6 +69,20 @@ fn an_output_may_be_a_stream_or_a_link() {
     );
 }
 
+/// A folder that has been removed stands in for a read-only one, which root could write to.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_folder_that_takes_no_file_is_refused_before_the_study() {
+    let folder = Folder::new();
+    for study in ["check 1", "sizes --max 1", "tune 1 --watch 1s"] {
+        std::fs::create_dir(folder.path("gone")).unwrap();
+        let gone = File::open(folder.path("gone")).unwrap();
+        std::fs::remove_dir(folder.path("gone")).unwrap();
+        let mut command = folder.command(&format!("{study} --seeds 1 --save /dev/stdin"));
+        Ran::from(command.stdin(gone)).refuses(&["cannot write /dev/stdin"]);
+    }
+}
+
 #[test]
 fn a_closed_pipe_changes_neither_the_exit_code_nor_the_files() {
     let folder = Folder::new().with("x.scenario", NO_QUORUM);
