@@ -155,6 +155,10 @@ impl Target {
             Err(error) => {
                 let path = std::path::absolute(path)?;
                 let (folder, name) = path.parent().zip(path.file_name()).ok_or(error)?;
+                // A rename would replace a link whose file is yet to be written.
+                if let Ok(linked) = fs::read_link(&path) {
+                    return Self::find(&folder.join(linked));
+                }
                 fs::canonicalize(folder)?.join(name)
             }
         };

@@ -69,6 +69,19 @@ fn an_output_may_be_a_stream_or_a_link() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_file_that_is_not_there_yet_stays_a_link() {
+    let folder = Folder::new().with("s/x.scenario", VPN_CUT);
+    for (link, file) in [("s/latest.xml", "new.xml"), ("lost.xml", "missing/new.xml")] {
+        std::os::unix::fs::symlink(file, folder.path(link)).unwrap();
+    }
+    folder.run("run s --seeds 1 --junit s/latest.xml").exits(0);
+    assert!(folder.read("s/new.xml").contains("<testsuites"));
+    folder.run("run s --seeds 1 --junit lost.xml").refuses(&["cannot write lost.xml"]);
+    assert!(folder.path("s/latest.xml").is_symlink() && folder.path("lost.xml").is_symlink());
+}
+
 /// A folder that has been removed stands in for a read-only one, which root could write to.
 #[cfg(target_os = "linux")]
 #[test]
