@@ -14,6 +14,9 @@ use crate::flags::{Runs, Seeds};
 use crate::output::{self, Outputs};
 use crate::progress;
 
+/// A study holds what each seed of each row measured.
+const MAX_SEEDS: u64 = 100_000;
+
 #[derive(clap::Args)]
 pub struct Cluster {
     /// A shorthand such as 2+1, a topology file, or operator files; `-` is standard input
@@ -48,6 +51,11 @@ impl Study {
     ) -> Result<(T, Effort), Error> {
         let flags = self.runs.overrides.settings()?;
         let seeds = self.runs.seeds.range(Seeds::USUAL, Settings::resolve(own, &[], &flags)?.seed)?;
+        if seeds.end - seeds.start > MAX_SEEDS {
+            let error = InputError::new(format!("this command takes at most {MAX_SEEDS} --seeds"));
+            let help = "for more, --save its scenarios and give them to `quorumlab run`";
+            return Err(error.with_help(help).into());
+        }
         self.runs.jobs.apply()?;
         let bar = progress::bar(0, "runs");
         let on_progress = |progress| match progress {

@@ -72,6 +72,13 @@ fn bad_flags_are_refused() {
 }
 
 #[test]
+fn a_study_refuses_more_seeds_than_it_could_hold() {
+    for study in ["check 3", "sizes", "tune 3"] {
+        Folder::new().run(&format!("{study} --seeds 100001")).refuses(&["at most 100000 --seeds"]);
+    }
+}
+
+#[test]
 fn a_terminal_is_never_handed_a_file_s_control_characters() {
     let folder = Folder::new()
         .with("bad.scenario", "cluster 3\n\u{1b}]0;title\u{7}\u{9b}2J\n")

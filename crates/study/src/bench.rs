@@ -5,10 +5,15 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use quorumlab_judge::outcome::{RunError, RunOptions, Violation};
-use quorumlab_judge::{Lab, Outcome, run};
+use quorumlab_judge::{Lab, run};
 use quorumlab_model::scenario::Located;
 use quorumlab_model::{Plan, Scenario, Setting};
 use rayon::prelude::*;
+
+use crate::script::Readings;
+
+/// Whole outcomes are large, so a scenario's seeds run this many at a time.
+const OUTCOMES_HELD: usize = 1024;
 
 /// A study learns how much there is to do as it goes.
 #[derive(Clone, Copy, Debug)]
@@ -76,37 +81,43 @@ impl<'a> Bench<'a> {
         self.seeds.start..self.seeds.end.min(self.seeds.start.saturating_add(3))
     }
 
-    /// The outcomes of each plan, in the order of the seeds.
+    /// The readings of each plan, in the order of the seeds.
     pub(crate) fn run_all(
         &self,
         plans: &[Plan],
         seeds: Range<u64>,
-    ) -> Result<Vec<Vec<Outcome>>, RunError> {
+    ) -> Result<Vec<Vec<Readings>>, RunError> {
         let runs = (seeds.end - seeds.start).saturating_mul(plans.len() as u64);
         (self.on_progress)(Progress::Planned { runs });
-        let outcomes: Vec<_> = plans.par_iter().map(|plan| self.run(plan, seeds.clone())).collect();
-        outcomes.into_iter().collect()
+        let each: Vec<_> = plans.par_iter().map(|plan| self.run(plan, seeds.clone())).collect();
+        each.into_iter().collect()
     }
 
-    fn run(&self, plan: &Plan, seeds: Range<u64>) -> Result<Vec<Outcome>, RunError> {
-        let outcomes: Vec<_> = seeds
-            .into_par_iter()
-            .map(|seed| run(self.lab, plan, seed, RunOptions::default()))
-            .inspect(|_| (self.on_progress)(Progress::Ran))
-            .collect();
-        // Gathered first, so that the error does not depend on which thread was quicker.
-        let outcomes = outcomes.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let breach = outcomes.iter().find_map(|outcome| {
-            let violation = outcome.violations.first()?.clone();
-            Some(Breach { scenario: plan.scenario.clone(), seed: outcome.seed, violation })
-        });
-        let simulated = outcomes.iter().map(|outcome| outcome.simulated).sum();
-        self.add(Effort {
-            runs: outcomes.len() as u64,
-            simulated,
-            breaches: Vec::from_iter(breach),
-        });
-        Ok(outcomes)
+    fn run(&self, plan: &Plan, mut seeds: Range<u64>) -> Result<Vec<Readings>, RunError> {
+        let (mut readings, mut effort) = (Vec::new(), Effort::default());
+        while !seeds.is_empty() {
+            let batch: Vec<_> = seeds.by_ref().take(OUTCOMES_HELD).collect();
+            // Gathered first, so that the error does not depend on which thread was quicker.
+            let outcomes: Vec<_> = batch
+                .into_par_iter()
+                .map(|seed| run(self.lab, plan, seed, RunOptions::default()))
+                .inspect(|_| (self.on_progress)(Progress::Ran))
+                .collect();
+            for outcome in outcomes {
+                let outcome = outcome?;
+                readings.push(Readings::of(&outcome));
+                effort.runs += 1;
+                effort.simulated += outcome.simulated;
+                if let Some(violation) = outcome.violations.into_iter().next()
+                    && effort.breaches.is_empty()
+                {
+                    let scenario = plan.scenario.clone();
+                    effort.breaches.push(Breach { scenario, seed: outcome.seed, violation });
+                }
+            }
+        }
+        self.add(effort);
+        Ok(readings)
     }
 
     pub(crate) fn add(&self, more: Effort) {

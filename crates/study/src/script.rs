@@ -19,6 +19,25 @@ pub(crate) struct Script {
 #[derive(Clone, Copy)]
 pub(crate) struct Mark(usize);
 
+/// What a study keeps of a run, since it holds every seed's at once: an entry for each step.
+pub(crate) struct Readings(Box<[Reading]>);
+
+#[derive(Clone, Copy)]
+enum Reading {
+    Refused,
+    Ran(Option<Measure>),
+}
+
+impl Readings {
+    pub fn of(outcome: &Outcome) -> Self {
+        let each = outcome.steps.iter().map(|step| match step.verdict {
+            Verdict::Refused { .. } => Reading::Refused,
+            Verdict::Ok | Verdict::Failed { .. } => Reading::Ran(step.measured),
+        });
+        Self(each.collect())
+    }
+}
+
 pub(crate) fn who<'a>(names: impl IntoIterator<Item = &'a Name>) -> Who {
     Who(names.into_iter().cloned().map(Target::Named).collect())
 }
@@ -71,30 +90,35 @@ impl Script {
 }
 
 impl Mark {
-    pub fn was_refused(self, outcome: &Outcome) -> bool {
-        outcome.steps.get(self.0).is_some_and(|it| matches!(it.verdict, Verdict::Refused { .. }))
+    pub fn was_refused(self, run: &Readings) -> bool {
+        matches!(run.0.get(self.0), Some(Reading::Refused))
+    }
+
+    fn measure(self, run: &Readings) -> Option<Measure> {
+        let Reading::Ran(measure) = *run.0.get(self.0)? else { return None };
+        measure
     }
 
     /// How long a `within` took if it held, or a median latency.
-    pub fn time(self, outcome: &Outcome) -> Option<Duration> {
-        match outcome.steps.get(self.0)?.measured? {
+    pub fn time(self, run: &Readings) -> Option<Duration> {
+        match self.measure(run)? {
             Measure::Elapsed(time) | Measure::Latency(time) => Some(time),
             Measure::Count(_) | Measure::Share(_) => None,
         }
     }
 
-    pub fn count(self, outcome: &Outcome) -> Option<u64> {
-        let Measure::Count(count) = outcome.steps.get(self.0)?.measured? else { return None };
+    pub fn count(self, run: &Readings) -> Option<u64> {
+        let Measure::Count(count) = self.measure(run)? else { return None };
         Some(count)
     }
 
-    pub fn share(self, outcome: &Outcome) -> Option<Share> {
-        let Measure::Share(share) = outcome.steps.get(self.0)?.measured? else { return None };
+    pub fn share(self, run: &Readings) -> Option<Share> {
+        let Measure::Share(share) = self.measure(run)? else { return None };
         Some(share)
     }
 
     /// The time on every seed, or `None` if any seed has none.
-    pub fn times(self, outcomes: &[Outcome]) -> Option<Vec<Duration>> {
-        outcomes.iter().map(|outcome| self.time(outcome)).collect()
+    pub fn times(self, runs: &[Readings]) -> Option<Vec<Duration>> {
+        runs.iter().map(|run| self.time(run)).collect()
     }
 }

@@ -1,12 +1,12 @@
 //! What each number of voters tolerates and costs, found by cutting their power one by one.
 
 use quorumlab_judge::outcome::RunError;
-use quorumlab_judge::{Outcome, Spread};
+use quorumlab_judge::Spread;
 use quorumlab_model::scenario::{Action, Counter, Target, Traffic};
 use quorumlab_model::{InputError, Plan, Scenario, Setting, Topology, limits};
 
 use crate::bench::Bench;
-use crate::script::{Mark, Script};
+use crate::script::{Mark, Readings, Script};
 use crate::subject::Subject;
 
 /// How long the background writes are timed, in election timeouts.
@@ -65,15 +65,15 @@ pub fn sizes(bench: &Bench<'_>, most_voters: usize, flags: &[Setting]) -> Result
         let together = subject(&[voters])?;
         let (near, near_marks) = trial(&together, &format!("voters-{voters}"), voters)?;
         let (far, far_marks) = trial(&subject(&vec![1; voters])?, &format!("sites-{voters}"), 0)?;
-        let outcomes = bench.run_all(&[near, far], bench.seeds.clone())?;
+        let runs = bench.run_all(&[near, far], bench.seeds.clone())?;
         let tolerated =
-            |outcome| near_marks.resumed.iter().map_while(|it| it.time(outcome)).count();
-        let tolerated_failures = outcomes[0].iter().map(tolerated).min().unwrap_or(0);
+            |run| near_marks.resumed.iter().map_while(|it| it.time(run)).count();
+        let tolerated_failures = runs[0].iter().map(tolerated).min().unwrap_or(0);
         sizes.push(Size {
             voters,
             tolerated_failures,
-            write_latency: near_marks.latency(&outcomes[0]),
-            write_latency_across_sites: far_marks.latency(&outcomes[1]),
+            write_latency: near_marks.latency(&runs[0]),
+            write_latency_across_sites: far_marks.latency(&runs[1]),
             scenario: findings(&together, voters, tolerated_failures)?,
         });
     }
@@ -87,8 +87,8 @@ struct Marks {
 }
 
 impl Marks {
-    fn latency(&self, outcomes: &[Outcome]) -> Option<Spread> {
-        Spread::of(self.latency.times(outcomes)?)
+    fn latency(&self, runs: &[Readings]) -> Option<Spread> {
+        Spread::of(self.latency.times(runs)?)
     }
 }
 

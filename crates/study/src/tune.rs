@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use quorumlab_judge::outcome::RunError;
-use quorumlab_judge::{Outcome, Spread};
+use quorumlab_judge::Spread;
 use quorumlab_model::scenario::{Comparison, Counter, Expectation, Target};
 use quorumlab_model::units::Share;
 use quorumlab_model::{InputError, Scenario, Setting, Settings, Topology, limits};
 
 use crate::bench::Bench;
-use crate::script::{Mark, Script};
+use crate::script::{Mark, Readings, Script};
 use crate::subject::Subject;
 
 /// Heartbeats and election timeouts, in milliseconds.
@@ -152,15 +152,15 @@ impl Tuning {
         let success = steady_writes(&mut script);
         let latency = script.write_latency(Target::All, limits::DELAY);
         let failover = self.can_fail_over().then(|| script.fail_over(subject.patience()));
-        let outcomes: Vec<Outcome> =
+        let runs =
             bench.run_all(&[subject.plan(&name, script)?], bench.seeds.clone())?.remove(0);
 
-        let spread = |mark: Mark| Spread::of(mark.times(&outcomes)?);
-        let counts = outcomes.iter().filter_map(|outcome| elections.count(outcome));
-        let shares = outcomes.iter().map(|outcome| success.share(outcome).unwrap_or_default());
+        let spread = |mark: Mark| Spread::of(mark.times(&runs)?);
+        let counts = runs.iter().filter_map(|run| elections.count(run));
+        let shares = runs.iter().map(|run| success.share(run).unwrap_or_default());
         let write_success = shares.min().unwrap_or_default();
         let failovers: Vec<_> =
-            failover.and_then(|mark| mark.times(&outcomes)).into_iter().flatten().collect();
+            failover.and_then(|mark| mark.times(&runs)).into_iter().flatten().collect();
         let failover = Spread::of(failovers.iter().copied());
         let limit = counts.clone().max().unwrap_or(0);
         found.expect(Expectation::Count {

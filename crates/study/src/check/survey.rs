@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use quorumlab_judge::Outcome;
 use quorumlab_judge::outcome::RunError;
 use quorumlab_model::quorum::voters_left;
 use quorumlab_model::{InputError, Plan};
@@ -12,6 +11,7 @@ use super::fault::{Effect, Fault, describe, failures, leader_places, leaves_a_qu
 use super::result::{Case, Row};
 use super::trial::Trial;
 use crate::bench::Bench;
+use crate::script::Readings;
 use crate::subject::Subject;
 
 pub(super) struct Survey<'a> {
@@ -70,9 +70,9 @@ impl Survey<'_> {
         }
         let asked = trials.iter().filter(|_| self.with_service).map(Trial::service);
         let mut services = self.run(asked, self.bench.few_seeds())?.into_iter();
-        let cases = trials.into_iter().zip(writes).map(|(trial, (marks, outcomes))| {
-            let service = services.next().map(|(marks, outcomes)| marks.read(&outcomes));
-            Ok(trial.case(&marks, &outcomes, service)?)
+        let cases = trials.into_iter().zip(writes).map(|(trial, (marks, runs))| {
+            let service = services.next().map(|(marks, runs)| marks.read(&runs));
+            Ok(trial.case(&marks, &runs, service)?)
         });
         cases.collect()
     }
@@ -81,7 +81,7 @@ impl Survey<'_> {
         &self,
         plans: impl IntoIterator<Item = Result<(Plan, Marks), InputError>>,
         seeds: Range<u64>,
-    ) -> Result<Vec<(Marks, Vec<Outcome>)>, RunError> {
+    ) -> Result<Vec<(Marks, Vec<Readings>)>, RunError> {
         let (plans, marks): (Vec<_>, Vec<_>) = plans.into_iter().collect::<Result<_, _>>()?;
         Ok(marks.into_iter().zip(self.bench.run_all(&plans, seeds)?).collect())
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use quorumlab_judge::{Outcome, Spread};
+use quorumlab_judge::Spread;
 use quorumlab_model::quorum::possible_leaders;
 use quorumlab_model::scenario::{Action, Counter, Expectation, Step, Target, Traffic};
 use quorumlab_model::topology::{BalancerKind, NodeRole};
@@ -11,7 +11,7 @@ use quorumlab_model::{InputError, Name, Plan};
 
 use super::fault::{Effect, Fault, LeaderPlace, describe, failures};
 use super::result::{Api, Case, Reach, Service};
-use crate::script::{Mark, Script, who};
+use crate::script::{Mark, Readings, Script, who};
 use crate::subject::Subject;
 
 /// Controllers give up their lease after 10 s, and another takes it over after 15 s.
@@ -141,25 +141,25 @@ impl Trial<'_> {
     pub fn case(
         self,
         marks: &WriteMarks,
-        outcomes: &[Outcome],
+        runs: &[Readings],
         service: Option<Service>,
     ) -> Result<Case, InputError> {
-        let writes = reach(&marks.writes, outcomes);
-        let outage = |outcome| {
+        let writes = reach(&marks.writes, runs);
+        let outage = |run| {
             let times =
-                marks.writes.iter().filter_map(|(name, mark)| Some((name, mark.time(outcome)?)));
+                marks.writes.iter().filter_map(|(name, mark)| Some((name, mark.time(run)?)));
             let steady = times.clone().filter(|(name, _)| writes.always.contains(name));
             steady.map(|(_, time)| time).max().or(times.map(|(_, time)| time).min())
         };
-        let outages = outcomes.iter().filter_map(outage).map(|it| it + self.head_start()).collect();
-        let step_down = marks.step_down.and_then(|mark| Spread::of(mark.times(outcomes)?));
+        let outages = runs.iter().filter_map(outage).map(|it| it + self.head_start()).collect();
+        let step_down = marks.step_down.and_then(|mark| Spread::of(mark.times(runs)?));
         let script = self.findings(&writes, step_down.is_some(), service.as_ref());
         Ok(Case {
             scenario: self.subject.plan(&self.name, script)?.scenario,
             leader: self.leader,
             leader_placed: self.insists,
             writes,
-            seeds: outcomes.len() as u64,
+            seeds: runs.len() as u64,
             outages,
             step_down,
             service,
@@ -200,29 +200,29 @@ impl Trial<'_> {
 }
 
 impl ServiceMarks {
-    pub fn read(&self, outcomes: &[Outcome]) -> Service {
+    pub fn read(&self, runs: &[Readings]) -> Service {
         let api = self.api.as_ref().map(|(sites, restarts)| Api {
-            from: reach(sites, outcomes),
-            controller_restarts: outcomes
+            from: reach(sites, runs),
+            controller_restarts: runs
                 .iter()
                 .filter_map(|it| restarts.count(it))
                 .max()
                 .unwrap_or(0),
         });
         Service {
-            reads: reach(&self.reads, outcomes),
-            stale_reads: reach(&self.stale_reads, outcomes),
+            reads: reach(&self.reads, runs),
+            stale_reads: reach(&self.stale_reads, runs),
             api,
         }
     }
 }
 
-fn reach(asked: &Asked, outcomes: &[Outcome]) -> Reach {
+fn reach(asked: &Asked, runs: &[Readings]) -> Reach {
     let mut reach = Reach::default();
     for (name, mark) in asked {
-        let names = match outcomes.iter().filter_map(|outcome| mark.time(outcome)).count() {
+        let names = match runs.iter().filter_map(|run| mark.time(run)).count() {
             0 => &mut reach.never,
-            answered if answered == outcomes.len() => &mut reach.always,
+            answered if answered == runs.len() => &mut reach.always,
             _ => &mut reach.sometimes,
         };
         names.push(name.clone());
