@@ -44,7 +44,8 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     output::print(&if args.runs.wants_json() {
         report::json(&plan, &rehearsal)
     } else {
-        let replay = Replay::new("rehearse", &plan.scenario.source.name, args.runs.overrides.words());
+        let replay =
+            Replay::new("rehearse", &plan.scenario.source.name, args.runs.overrides.words());
         report::terminal(&plan, &rehearsal, &replay)
     })?;
     if let Some(file) = junit {

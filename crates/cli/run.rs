@@ -78,7 +78,11 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     let sim_seeds = if lesson.is_some() { 1 } else { Seeds::USUAL };
     let runs = run_all(plans, sim_seeds, recording, &args)?;
 
-    output::print(&if args.runs.wants_json() { report::json(&runs) } else { report::terminal(&runs) })?;
+    output::print(&if args.runs.wants_json() {
+        report::json(&runs)
+    } else {
+        report::terminal(&runs)
+    })?;
     if let Some(lesson) = lesson {
         lesson.explain(guess)?;
     }

@@ -50,7 +50,8 @@ impl Study {
         work: impl FnOnce(&Bench<'_>, &[Setting]) -> Result<T, RunError>,
     ) -> Result<(T, Effort), Error> {
         let flags = self.runs.overrides.settings()?;
-        let seeds = self.runs.seeds.range(Seeds::USUAL, Settings::resolve(own, &[], &flags)?.seed)?;
+        let seeds =
+            self.runs.seeds.range(Seeds::USUAL, Settings::resolve(own, &[], &flags)?.seed)?;
         if seeds.end - seeds.start > MAX_SEEDS {
             let error = InputError::new(format!("this command takes at most {MAX_SEEDS} --seeds"));
             let help = "for more, --save its scenarios and give them to `quorumlab run`";

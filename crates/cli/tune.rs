@@ -6,8 +6,8 @@ use quorumlab_study::tune::tune;
 
 use crate::exit::{Error, Exit};
 use crate::flags::Html;
-use crate::{import, output};
 use crate::study::{Cluster, Study};
+use crate::{import, output};
 
 /// Find heartbeat and election timeouts that suit the links and disks
 #[derive(clap::Args)]

@@ -50,13 +50,13 @@ fn a_bad_output_or_shard_is_refused_before_the_search() {
 
 #[test]
 fn junit_passes_only_a_search_that_tested_something() {
-    let folder = Folder::new().with("stuck.toml", "nodes = { a = {}, b.started = false }");
+    let folder = Folder::new();
     folder.run("explore 3 --cases 1 --junit out.xml").exits(0);
     let xml = folder.read("out.xml");
     assert!(xml.contains("NOTHING FOUND in 1 case") && !xml.contains('\u{1b}'), "{xml}");
     assert!(!xml.contains("<failure") && !xml.contains("<error"), "{xml}");
 
-    folder.run("explore stuck.toml --cases 1 --junit out.xml").exits(1);
+    folder.run("explore 3 --time 0s --junit out.xml").exits(1);
     assert!(folder.read("out.xml").contains(r#"<error message="no write committed"#));
 }
 

@@ -30,7 +30,8 @@ pub fn section(effort: &Effort) -> Section {
 fn each(effort: &Effort) -> impl Iterator<Item = String> {
     effort.breaches.iter().take(SHOWN).map(|breach| {
         let Breach { seed, violation, .. } = breach;
-        let (file, invariant, detail) = (breach.file_name(), violation.invariant, &violation.detail);
+        let (file, invariant, detail) =
+            (breach.file_name(), violation.invariant, &violation.detail);
         format!("{file}, seed {seed}: {invariant}: {detail}")
     })
 }

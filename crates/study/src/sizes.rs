@@ -1,7 +1,7 @@
 //! What each number of voters tolerates and costs, found by cutting their power one by one.
 
-use quorumlab_judge::outcome::RunError;
 use quorumlab_judge::Spread;
+use quorumlab_judge::outcome::RunError;
 use quorumlab_model::scenario::{Action, Counter, Target, Traffic};
 use quorumlab_model::{InputError, Plan, Scenario, Setting, Topology, limits};
 
@@ -66,8 +66,7 @@ pub fn sizes(bench: &Bench<'_>, most_voters: usize, flags: &[Setting]) -> Result
         let (near, near_marks) = trial(&together, &format!("voters-{voters}"), voters)?;
         let (far, far_marks) = trial(&subject(&vec![1; voters])?, &format!("sites-{voters}"), 0)?;
         let runs = bench.run_all(&[near, far], bench.seeds.clone())?;
-        let tolerated =
-            |run| near_marks.resumed.iter().map_while(|it| it.time(run)).count();
+        let tolerated = |run| near_marks.resumed.iter().map_while(|it| it.time(run)).count();
         let tolerated_failures = runs[0].iter().map(tolerated).min().unwrap_or(0);
         sizes.push(Size {
             voters,

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use quorumlab_judge::outcome::RunError;
 use quorumlab_judge::Spread;
+use quorumlab_judge::outcome::RunError;
 use quorumlab_model::scenario::{Comparison, Counter, Expectation, Target};
 use quorumlab_model::units::Share;
 use quorumlab_model::{InputError, Scenario, Setting, Settings, Topology, limits};
 
 use crate::bench::Bench;
-use crate::script::{Mark, Readings, Script};
+use crate::script::{Mark, Script};
 use crate::subject::Subject;
 
 /// Heartbeats and election timeouts, in milliseconds.
@@ -152,8 +152,7 @@ impl Tuning {
         let success = steady_writes(&mut script);
         let latency = script.write_latency(Target::All, limits::DELAY);
         let failover = self.can_fail_over().then(|| script.fail_over(subject.patience()));
-        let runs =
-            bench.run_all(&[subject.plan(&name, script)?], bench.seeds.clone())?.remove(0);
+        let runs = bench.run_all(&[subject.plan(&name, script)?], bench.seeds.clone())?.remove(0);
 
         let spread = |mark: Mark| Spread::of(mark.times(&runs)?);
         let counts = runs.iter().filter_map(|run| elections.count(run));

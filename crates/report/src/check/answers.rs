@@ -67,7 +67,11 @@ fn links(check: &Check) -> Vec<String> {
     let rows = singles(check, |kind| kind == Kind::Link);
     let lines = rows.flat_map(|row| row.cases.iter().map(|case| link(&check.subject, row, case)));
     let lines: Vec<_> = lines.collect();
-    if lines.is_empty() { vec!["There is no link: everything is in one site.".into()] } else { lines }
+    if lines.is_empty() {
+        vec!["There is no link: everything is in one site.".into()]
+    } else {
+        lines
+    }
 }
 
 fn link(subject: &Subject, row: &Row, case: &Case) -> String {

@@ -3,8 +3,8 @@ use quorumlab_study::subject::Subject;
 
 use super::answers::answers;
 use super::{Checked, words};
-use crate::{breaches, layout};
 use crate::sheet::{self, Damage, Section, Series, Sheet, Standing};
+use crate::{breaches, layout};
 
 pub fn sheet(checked: &Checked) -> Sheet {
     let Checked { title, check, requirements, effort } = checked;

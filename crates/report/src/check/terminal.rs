@@ -2,8 +2,8 @@ use quorumlab_study::check::Check;
 
 use super::answers::answers;
 use super::{Checked, words};
-use crate::{breaches, layout};
 use crate::text::{BAD, GOOD, HEADING, WARNING, paint, paragraph, sections, table};
+use crate::{breaches, layout};
 
 pub fn terminal(checked: &Checked) -> String {
     let check = &checked.check;

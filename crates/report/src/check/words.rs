@@ -95,8 +95,7 @@ pub fn shortfall(check: &Check, requirement: Requirement) -> Option<String> {
 
 /// `in a, b` where they are all the voters asked in those sites, and otherwise `via a1, b1`.
 pub fn whereabouts(subject: &Subject, names: &[Name], asked: &Reach) -> String {
-    let sites: Option<BTreeSet<_>> =
-        names.iter().map(|it| subject.site_of(it)).collect();
+    let sites: Option<BTreeSet<_>> = names.iter().map(|it| subject.site_of(it)).collect();
     let everyone = asked.always.iter().chain(&asked.sometimes).chain(&asked.never);
     let mut others =
         everyone.filter(|name| !names.contains(name)).flat_map(|it| subject.site_of(it));

@@ -48,4 +48,3 @@ pub fn cell(step: &StepSummary, runs: u64) -> String {
         None => verdict,
     }
 }
-

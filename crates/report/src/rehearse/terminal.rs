@@ -57,4 +57,3 @@ fn failures(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> String {
     }
     parts.join("\n")
 }
-

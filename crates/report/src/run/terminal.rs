@@ -24,9 +24,7 @@ fn alone(run: &Run) -> String {
     if one_seed {
         text += &format!("\n{}\n{}", paint(HEADING, "Timeline"), whole_timeline(run));
     }
-    text + &failure::explain(run, !one_seed)
-        + "\n"
-        + &Conditions::of(&run.plan).terminal()
+    text + &failure::explain(run, !one_seed) + "\n" + &Conditions::of(&run.plan).terminal()
 }
 
 fn together(runs: &[Run]) -> String {

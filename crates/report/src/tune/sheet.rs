@@ -3,8 +3,8 @@ use quorumlab_study::bench::Effort;
 use quorumlab_study::tune::{Fit, Tuning};
 
 use super::words::{HEADER, cells, conditions, flags, verdict, where_to_set};
-use crate::{breaches, layout};
 use crate::sheet::{Row, Section, Series, Sheet};
+use crate::{breaches, layout};
 
 pub fn sheet(tuning: &Tuning, effort: &Effort) -> Sheet {
     let (subject, best) = (&tuning.subject, tuning.recommended());

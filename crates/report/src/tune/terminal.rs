@@ -24,4 +24,3 @@ pub fn terminal(tuning: &Tuning, effort: &Effort) -> String {
         conditions(tuning).terminal(),
     ])
 }
-

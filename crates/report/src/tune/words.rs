@@ -113,4 +113,3 @@ pub fn verdict(tuning: &Tuning) -> String {
     }
     text
 }
-

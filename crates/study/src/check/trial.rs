@@ -203,11 +203,7 @@ impl ServiceMarks {
     pub fn read(&self, runs: &[Readings]) -> Service {
         let api = self.api.as_ref().map(|(sites, restarts)| Api {
             from: reach(sites, runs),
-            controller_restarts: runs
-                .iter()
-                .filter_map(|it| restarts.count(it))
-                .max()
-                .unwrap_or(0),
+            controller_restarts: runs.iter().filter_map(|it| restarts.count(it)).max().unwrap_or(0),
         });
         Service {
             reads: reach(&self.reads, runs),
