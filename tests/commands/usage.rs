@@ -22,9 +22,10 @@ fn every_command_has_help_with_an_example() {
 }
 
 #[test]
-fn completions_know_the_flags() {
+fn completions_know_the_flags_and_no_hidden_command() {
     for shell in ["bash", "zsh", "fish"] {
-        Folder::new().run(&format!("completions {shell}")).exits(0).prints(&["junit"]);
+        let ran = Folder::new().run(&format!("completions {shell}")).exits(0).prints(&["junit"]);
+        assert!(!ran.stdout.contains("sandbox"), "{shell}");
     }
 }
 
