@@ -1,7 +1,7 @@
 use crate::support::Folder;
 
 #[test]
-fn every_command_has_help_with_an_example() {
+fn every_command_has_help_with_examples_that_parse() {
     let folder = Folder::new();
     let overview = folder.run("--help").exits(0).fits_a_terminal().stdout;
     let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
@@ -12,12 +12,14 @@ fn every_command_has_help_with_an_example() {
         .collect();
     assert!(commands.contains(&"run"), "{overview}");
     for command in commands {
-        let example = format!("quorumlab {command}");
-        folder
-            .run(&format!("{command} -h"))
-            .exits(0)
-            .fits_a_terminal()
-            .prints(&["Example", &example]);
+        let help = folder.run(&format!("{command} -h")).exits(0).fits_a_terminal();
+        let help = help.prints(&["Example", &format!("quorumlab {command}")]).stdout;
+        let (_, examples) = help.split_once("Examples:").unwrap();
+        for (_, example) in examples.lines().filter_map(|line| line.split_once("quorumlab ")) {
+            let arguments = example.split("  ").next().unwrap().split(" > ").next().unwrap();
+            // What comes before `--help` is parsed, and nothing runs.
+            folder.run(&format!("{arguments} --help")).exits(0);
+        }
     }
 }
 
