@@ -19,10 +19,6 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn seed(&self) -> u64 {
-        self.seed
-    }
-
     /// An ordinary scenario that carries its own cluster, settings and seed.
     pub fn plan(&self) -> Result<Plan, InputError> {
         let topology = topology_of(&self.cluster)?;

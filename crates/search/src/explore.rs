@@ -1,7 +1,7 @@
 //! Runs cases on every core until one fails or the budget is spent.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::str::FromStr;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -9,8 +9,9 @@ use quorumlab_judge::Lab;
 use quorumlab_judge::outcome::{Reached, RunError};
 use quorumlab_model::InputError;
 
+use crate::shrink::shrink;
 use crate::trial::Trial;
-use crate::{Failure, Finding, Space, shrink};
+use crate::{Failure, Finding, Shard, Space};
 
 #[derive(Clone, Debug)]
 pub struct Search {
@@ -25,40 +26,6 @@ pub struct Search {
 impl Default for Search {
     fn default() -> Self {
         Self { space: Space::default(), seeds: 0..1000, shard: Shard::default(), time: None }
-    }
-}
-
-/// Every `count`th seed. Written `I/N`, where `0/N` and `N/N` are the same shard, so that jobs may
-/// be numbered from 0 or from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shard {
-    index: u64,
-    count: u64,
-}
-
-impl Default for Shard {
-    fn default() -> Self {
-        Self { index: 0, count: 1 }
-    }
-}
-
-impl FromStr for Shard {
-    type Err = InputError;
-
-    fn from_str(text: &str) -> Result<Self, InputError> {
-        let number = |part: &str| part.trim().parse::<u32>().ok().map(u64::from);
-        match text.split_once('/').and_then(|(index, count)| number(index).zip(number(count))) {
-            Some((index, count @ 1..)) if index <= count => {
-                Ok(Self { index: index % count, count })
-            }
-            _ => Err(InputError::new("a shard is I/N with I no more than N, such as 2/8")),
-        }
-    }
-}
-
-impl Shard {
-    pub fn of(self, seeds: Range<u64>) -> impl Iterator<Item = u64> + Send {
-        (seeds.start.saturating_add(self.index)..seeds.end).step_by(self.count as usize)
     }
 }
 
@@ -90,7 +57,7 @@ pub struct Exploration {
 #[derive(Default)]
 struct Tally {
     exploration: Exploration,
-    early: std::collections::BTreeMap<u64, (u64, Result<Trial, RunError>)>,
+    early: BTreeMap<u64, (u64, Result<Trial, RunError>)>,
     end: Option<Result<(u64, Failure), RunError>>,
     /// A case failed, so no later one is needed.
     settled: bool,
@@ -110,7 +77,7 @@ impl Tally {
 
     fn count(&mut self, trial: Trial) -> Option<Failure> {
         self.exploration.cases += 1;
-        self.exploration.simulated += trial.simulated();
+        self.exploration.simulated += trial.outcome.simulated;
         self.exploration.reached += trial.outcome.reached;
         self.exploration.unjudged_keys += trial.outcome.unjudged_keys;
         trial.failure
@@ -159,22 +126,5 @@ impl Search {
             }
         }
         Ok(exploration)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn shards_numbered_from_zero_or_one_split_the_seeds() {
-        for first in [0, 1] {
-            let shards =
-                (first..first + 3).map(|index| format!("{index}/3").parse::<Shard>().unwrap());
-            let mut seeds: Vec<_> = shards.flat_map(|shard| shard.of(5..15)).collect();
-            seeds.sort_unstable();
-            assert_eq!(seeds, Vec::from_iter(5..15));
-        }
-        assert!(["4/3", "0/0", "2", "a/b"].iter().all(|text| text.parse::<Shard>().is_err()));
     }
 }

@@ -15,11 +15,13 @@ mod case;
 mod ending;
 mod explore;
 mod generate;
+mod shard;
 mod shrink;
 mod trial;
 
 pub use case::Case;
-pub use explore::{Exploration, Search, Shard, Watcher};
+pub use explore::{Exploration, Search, Watcher};
 pub use generate::Space;
-pub use shrink::{Finding, shrink};
+pub use shard::Shard;
+pub use shrink::Finding;
 pub use trial::Failure;

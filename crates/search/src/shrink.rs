@@ -29,7 +29,7 @@ pub struct Finding {
 }
 
 /// `None` if the case does not fail.
-pub fn shrink(
+pub(crate) fn shrink(
     lab: &dyn Lab,
     case: Case,
     watcher: &dyn Watcher,

@@ -1,7 +1,5 @@
 //! Runs one plan, and names what went wrong in it.
 
-use std::time::Duration;
-
 use quorumlab_judge::outcome::{RunError, RunOptions, StepOutcome, Verdict};
 use quorumlab_judge::{Lab, Outcome};
 use quorumlab_model::Plan;
@@ -26,10 +24,6 @@ impl Trial {
     pub fn run(lab: &dyn Lab, plan: &Plan, seed: u64) -> Result<Self, RunError> {
         let outcome = quorumlab_judge::run(lab, plan, seed, RunOptions::default())?;
         Ok(Self { failure: failure(plan, &outcome), outcome })
-    }
-
-    pub fn simulated(&self) -> Duration {
-        self.outcome.simulated
     }
 }
 

@@ -27,7 +27,7 @@ pub struct Space {
 }
 
 impl Space {
-    /// Cases for a property test of your own. [`crate::shrink`] shrinks one better than proptest.
+    /// Cases for a property test of your own.
     pub fn strategy(&self) -> BoxedStrategy<Case> {
         let clusters = self.cluster.clone().map_or_else(clusters::any, |given| Just(given).boxed());
         let space = self.clone();
