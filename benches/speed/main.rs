@@ -8,12 +8,14 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 use std::{env, fs};
 
-use measure::{Usage, median, once};
+use measure::{Usage, median, middle, once, wall_seconds_together};
 use tempfile::TempDir;
 
 const BASELINE_SECONDS: u64 = 2000;
 /// openraft's own `tests-turmoil` fuzzer; docs/performance.md has the method.
 const FUZZER_SPEED: f64 = 3.6;
+
+const TWO_CORE_ROUNDS: usize = 11;
 
 const FAULTS: &str = "let victim = leader\npower-off victim\nwait 5s\npower-on victim\nwait 5s\n\
                       isolate leader\nwait 5s\nheal\nwait 5s\n";
@@ -59,8 +61,12 @@ impl Bench {
 
     fn judge(&mut self, what: &str, measured: f64, target: String, met: bool) {
         self.missed += usize::from(!met);
-        println!("{:<7}{what:<58}{measured:>9.2}  {target}", if met { "met" } else { "MISSED" });
+        show(if met { "met" } else { "MISSED" }, what, measured, &target);
     }
+}
+
+fn show(verdict: &str, what: &str, measured: f64, target: &str) {
+    println!("{verdict:<7}{what:<58}{measured:>9.2}  {target}");
 }
 
 fn quorumlab(args: &[&str]) -> Command {
@@ -104,15 +110,26 @@ fn speed_targets(bench: &mut Bench) {
         speed(&nine) / FUZZER_SPEED,
         50.0,
     );
-    let [one, two] =
-        [1, 2].map(|jobs| median(&mut bench.run(3, 10, "wait 20s", 100, jobs)).wall_seconds);
-    bench.at_least("two cores against one", one / two, 1.8);
     let longer = once(&mut bench.run(3, 10, &format!("wait {}s", 10 * BASELINE_SECONDS), 1, 1));
     bench.at_most(
         "CPU time of a run ten times as long",
         longer.cpu_seconds / three.cpu_seconds,
         11.0,
     );
+}
+
+/// Two processes share nothing of ours, so their figure is the most that the machine gives.
+fn two_core_target(bench: &mut Bench) {
+    let run = |seeds, jobs| bench.run(3, 10, "wait 20s", seeds, jobs);
+    let (mut threads, mut processes) = (Vec::new(), Vec::new());
+    // In turns, since a shared machine's speed drifts.
+    for _ in 0..TWO_CORE_ROUNDS {
+        let one = once(&mut run(100, 1)).wall_seconds;
+        threads.push(one / once(&mut run(100, 2)).wall_seconds);
+        processes.push(one / wall_seconds_together([run(50, 1), run(50, 1)]));
+    }
+    bench.at_least("two cores against one", middle(threads, |&ratio| ratio), 1.8);
+    show("", "  the same, for two separate processes", middle(processes, |&ratio| ratio), "");
 }
 
 fn command_targets(bench: &mut Bench) {
@@ -149,6 +166,7 @@ fn main() -> ExitCode {
     let mut bench = Bench { folder: TempDir::new().unwrap(), missed: 0 };
     speed_table(&bench);
     speed_targets(&mut bench);
+    two_core_target(&mut bench);
     command_targets(&mut bench);
     if !asked("quick") {
         memory_targets(&mut bench);

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::process::{Command, Stdio};
+use std::thread;
 use std::time::Instant;
 
 use wait4::Wait4;
@@ -32,7 +33,20 @@ pub fn once(command: &mut Command) -> Usage {
 }
 
 pub fn median(command: &mut Command) -> Usage {
-    let mut runs: Vec<Usage> = (0..REPEATS).map(|_| once(command)).collect();
-    runs.sort_by(|a, b| a.wall_seconds.total_cmp(&b.wall_seconds));
-    runs.swap_remove(REPEATS / 2)
+    middle((0..REPEATS).map(|_| once(command)).collect(), |run| run.wall_seconds)
+}
+
+pub fn middle<T>(mut all: Vec<T>, by: impl Fn(&T) -> f64) -> T {
+    all.sort_by(|a, b| by(a).total_cmp(&by(b)));
+    all.swap_remove(all.len() / 2)
+}
+
+pub fn wall_seconds_together(commands: [Command; 2]) -> f64 {
+    let started = Instant::now();
+    thread::scope(|scope| {
+        for mut command in commands {
+            scope.spawn(move || once(&mut command));
+        }
+    });
+    started.elapsed().as_secs_f64()
 }
