@@ -14,8 +14,8 @@ use quorumlab_node::codec::{decode, encode};
 use quorumlab_node::store::{Command, KeyValue};
 use quorumlab_node::wire::Envelope;
 use quorumlab_node::{
-    Boot, ClientCall, Disk, DiskWrite, Drive, Host, Identity, Input, Launch, MemberId, Response,
-    Rules, Synced, Write, lock, run_member,
+    Boot, ClientCall, Disk, DiskWrite, Drive, Files, Host, Identity, Input, Launch, MemberId,
+    Response, Rules, Synced, Write, lock, run_member,
 };
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{LocalSet, spawn_local};
@@ -53,18 +53,13 @@ impl Host<OnTokio> for Wires {
 }
 
 struct Memory {
-    files: Mutex<BTreeMap<String, Vec<Vec<u8>>>>,
+    files: Mutex<Files>,
     fsync: Duration,
 }
 
 impl Drive for Memory {
     fn write(&self, write: DiskWrite) {
-        let mut files = lock(&self.files);
-        match write {
-            DiskWrite::Append { file, record } => files.entry(file).or_default().push(record),
-            DiskWrite::Replace { file, records } => drop(files.insert(file, records)),
-            DiskWrite::EraseAll => files.clear(),
-        }
+        write.apply_to(&mut lock(&self.files));
     }
 
     fn read(&self, file: &str) -> Vec<Vec<u8>> {

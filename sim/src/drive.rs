@@ -1,12 +1,12 @@
 //! A disk whose fsync takes time, and whose unsynced tail is lost in a power cut.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::mem;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use quorumlab_node::{Address, Disk, DiskWrite, Drive, Synced, lock};
+use quorumlab_node::{Address, Disk, DiskWrite, Drive, Files, Synced, lock};
 use rand::RngExt;
 use tokio::sync::oneshot;
 
@@ -23,7 +23,7 @@ struct State {
     machine: Address,
     /// `None` while it is stalled.
     fsync: Option<Duration>,
-    durable: BTreeMap<String, Vec<Vec<u8>>>,
+    durable: Files,
     volatile: VecDeque<DiskWrite>,
     under_way: Option<Fsync>,
     /// Waiting for the fsync after that, which they share.
@@ -40,15 +40,7 @@ struct Fsync {
 
 impl State {
     fn persist(&mut self, count: usize) {
-        for write in self.volatile.drain(..count) {
-            match write {
-                DiskWrite::Append { file, record } => {
-                    self.durable.entry(file).or_default().push(record)
-                }
-                DiskWrite::Replace { file, records } => drop(self.durable.insert(file, records)),
-                DiskWrite::EraseAll => self.durable.clear(),
-            }
-        }
+        self.volatile.drain(..count).for_each(|write| write.apply_to(&mut self.durable));
     }
 
     fn forget_the_rest(&mut self) {
@@ -70,7 +62,7 @@ impl SimDrive {
         Self(Arc::new(Mutex::new(State {
             machine,
             fsync: Some(fsync),
-            durable: BTreeMap::new(),
+            durable: Files::new(),
             volatile: VecDeque::new(),
             under_way: None,
             queued: Vec::new(),

@@ -45,5 +45,5 @@ pub use {openraft, proptest};
 
 /// Runs the guide's examples as tests.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/library.md")]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Guide;

@@ -5,14 +5,14 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use quorumlab_model::Name;
-use quorumlab_model::event::{Event, EventKind, Report};
+use quorumlab_model::event::{DownCause, Event, EventKind, Report};
 use quorumlab_node::Address;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::net::Net;
-use crate::runtime::{Clock, Executor, Ring};
+use crate::runtime::{Clock, Ending, Executor, Ring};
 
 thread_local! {
     static CURRENT: RefCell<Option<Rc<World>>> = const { RefCell::new(None) };
@@ -23,14 +23,14 @@ pub(crate) struct World {
     pub executor: Executor,
     pub net: RefCell<Net>,
     seed: u64,
-    machines: RefCell<Vec<Identity>>,
+    machines: RefCell<Vec<Machine>>,
     events: RefCell<Vec<Event>>,
     /// Time goes no further than this.
     deadline: Cell<Duration>,
     pause_at_event: Cell<bool>,
 }
 
-struct Identity {
+struct Machine {
     name: Name,
     /// Each machine draws from its own stream, so that a change to one disturbs the rest less.
     rng: Xoshiro256PlusPlus,
@@ -43,6 +43,11 @@ impl Drop for Entered {
     fn drop(&mut self) {
         CURRENT.replace(self.0.take());
     }
+}
+
+/// Messages are only recorded on request, so they must not change where a run pauses.
+fn is_news(event: &EventKind) -> bool {
+    !matches!(event, EventKind::Message { .. })
 }
 
 impl World {
@@ -76,7 +81,7 @@ impl World {
     pub fn add_machine(&self, name: Name) -> Address {
         let rng = Xoshiro256PlusPlus::seed_from_u64(xxh3_64_with_seed(name.as_bytes(), self.seed));
         let mut machines = self.machines.borrow_mut();
-        machines.push(Identity { name, rng });
+        machines.push(Machine { name, rng });
         self.executor.add_machine();
         self.net.borrow_mut().add_machine();
         Address(machines.len() as u16 - 1)
@@ -98,7 +103,7 @@ impl World {
 
     pub fn emit(&self, kind: EventKind) {
         let at = self.clock.now();
-        if self.pause_at_event.get() && !matches!(kind, EventKind::Message { .. }) {
+        if self.pause_at_event.get() && is_news(&kind) {
             self.deadline.set(at);
         }
         self.events.borrow_mut().push(Event { at, kind });
@@ -108,14 +113,24 @@ impl World {
         self.emit(EventKind::Member { node: self.name_of(machine), report });
     }
 
+    /// Reports a process's panic, if that is what ended it, and returns why it is down.
+    pub fn report_panic(&self, machine: Address, ending: Ending) -> DownCause {
+        match ending {
+            Ending::Down(cause) => cause,
+            Ending::Panicked(message) => {
+                self.report(machine, Report::Panicked(message));
+                DownCause::Crashed
+            }
+        }
+    }
+
     pub fn take_events(&self, into: &mut Vec<Event>) {
         into.append(&mut self.events.borrow_mut());
     }
 
     pub fn run_until(&self, deadline: Duration, pause_at_event: bool) {
         let now = self.clock.now();
-        let is_news = |event: &Event| !matches!(event.kind, EventKind::Message { .. });
-        let pauses_now = pause_at_event && self.events.borrow().iter().any(is_news);
+        let pauses_now = pause_at_event && self.events.borrow().iter().any(|it| is_news(&it.kind));
         self.deadline.set(if pauses_now { now } else { deadline.max(now) });
         self.pause_at_event.set(pause_at_event);
     }

@@ -15,8 +15,13 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<T> {
+    decode_start(bytes).map(|(value, _)| value)
+}
+
+/// The value that the bytes begin with, and the bytes after it.
+pub fn decode_start<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<(T, &[u8])> {
     bincode::serde::decode_from_slice(bytes, bincode::config::standard())
-        .map(|(value, _)| value)
+        .map(|(value, length)| (value, &bytes[length..]))
         .map_err(io::Error::other)
 }
 

@@ -1,5 +1,6 @@
 //! A member's view of its disk.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -12,6 +13,19 @@ pub enum DiskWrite {
     Append { file: String, record: Vec<u8> },
     Replace { file: String, records: Vec<Vec<u8>> },
     EraseAll,
+}
+
+/// Each file's records, by its name.
+pub type Files = BTreeMap<String, Vec<Vec<u8>>>;
+
+impl DiskWrite {
+    pub fn apply_to(self, files: &mut Files) {
+        match self {
+            Self::Append { file, record } => files.entry(file).or_default().push(record),
+            Self::Replace { file, records } => drop(files.insert(file, records)),
+            Self::EraseAll => files.clear(),
+        }
+    }
 }
 
 /// The device behind a [`Disk`].

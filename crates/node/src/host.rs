@@ -75,3 +75,12 @@ pub enum Response {
     Answer(Answer),
     Backup(Backup),
 }
+
+impl Response {
+    pub fn into_answer(self) -> Answer {
+        match self {
+            Self::Answer(answer) => answer,
+            Self::Backup(_) => Answer::Done,
+        }
+    }
+}

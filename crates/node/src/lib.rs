@@ -30,7 +30,7 @@ pub mod wire;
 
 pub use application::{Application, SnapshotBytes, Types, Write};
 pub use boot::{Backup, Boot};
-pub use disk::{Disk, DiskWrite, Drive, Synced};
+pub use disk::{Disk, DiskWrite, Drive, Files, Synced};
 pub use host::{Address, ClientCall, Host, Identity, Input, MemberId, Response, member_id};
 pub use member::{Launch, run_member};
 pub use rules::Rules;

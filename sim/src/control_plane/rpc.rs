@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use quorumlab_model::event::{MessageLabel, Report};
+use quorumlab_model::event::MessageLabel;
 use quorumlab_model::request::Answer;
 use quorumlab_node::ClientCall;
 use quorumlab_node::codec::{decode, encode};
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
 use crate::net::{Delivery, Payload, Socket};
-use crate::runtime::{Ending, ProcessId, within};
+use crate::runtime::{ProcessId, within};
 use crate::world::World;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -46,9 +46,7 @@ impl Rpc {
     pub fn start(world: &World, socket: Socket) -> Rc<Self> {
         let process = world.executor.start_process(socket.machine, move |world, ending| {
             world.net.borrow_mut().close(socket);
-            if let Ending::Panicked(message) = ending {
-                world.report(socket.machine, Report::Panicked(message));
-            }
+            world.report_panic(socket.machine, ending);
         });
         Rc::new(Self { socket, process, asked: Cell::new(0), awaited: RefCell::default() })
     }

@@ -4,7 +4,10 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
 use quorumlab_judge::EngineError;
+use quorumlab_model::Name;
 use quorumlab_model::change::Seat;
 use quorumlab_model::event::{ClusterId, EventKind};
 use quorumlab_model::request::{Answer, Request, RequestId};
@@ -22,6 +25,8 @@ use crate::world::World;
 pub(crate) const TIMED_OUT: &str = "etcdserver: request timed out";
 pub(crate) const NOT_LISTENING: &str = "connection refused";
 const BROKEN: &str = "connection reset";
+
+type Asked = LocalBoxFuture<'static, Answer>;
 
 /// A member's client port, which outlives its processes.
 #[derive(Clone, Default)]
@@ -41,12 +46,7 @@ impl<C: Types> MemberPort<C> {
     pub fn for_others(self, timeout: Duration) -> AskMember {
         Rc::new(move |call| {
             let port = self.clone();
-            Box::pin(async move {
-                match port.ask(call, timeout).await {
-                    Response::Answer(answer) => answer,
-                    Response::Backup(_) => Answer::Done,
-                }
-            })
+            Box::pin(async move { port.ask(call, timeout).await.into_answer() })
         })
     }
 
@@ -64,13 +64,13 @@ impl<C: Types> MemberPort<C> {
 }
 
 /// Makes sure that a request is answered, even if its client's machine loses power.
-pub(crate) struct Outstanding {
+struct Outstanding {
     id: RequestId,
     answer: Option<Answer>,
 }
 
 impl Outstanding {
-    pub fn answer(mut self, answer: Answer) {
+    fn answer(mut self, answer: Answer) {
         self.answer = Some(answer);
     }
 }
@@ -97,38 +97,42 @@ impl<A: Application> Simulation<A> {
             outstanding.answer(Answer::Refused(NOT_LISTENING.into()));
             return Ok(());
         }
-        if let Request::ApiPut { .. } = request {
-            let worker = self.control_plane.as_ref().and_then(|plane| plane.worker(via));
-            let worker =
-                worker.ok_or_else(|| EngineError::Failed("no workers run there".into()))?;
-            let timeout = self.settings.request_timeout();
-            let client = async move {
-                let answer = within(timeout, worker.send(call)).await;
-                outstanding.answer(answer.unwrap_or_else(|| Answer::Unknown(TIMED_OUT.into())));
-            };
-            let clients = self.computer(via).clients;
-            self.world.executor.spawn(clients, Box::pin(client));
-            return Ok(());
-        }
-        let backup = match request {
-            Request::Backup { name } => Some((name.clone(), self.backups.clone())),
-            _ => None,
+        let answer = match request {
+            Request::ApiPut { .. } => self.ask_api(via, call)?,
+            Request::Backup { name } => self.take_backup(via, call, name.clone(), cluster),
+            _ => Box::pin(self.ask_member(via, call).map(Response::into_answer)),
         };
-        let (port, clients) = (self.computer(via).port.clone(), self.computer(via).clients);
-        let response = defects::ask(port, call, &self.settings);
-        let client = async move {
-            outstanding.answer(match response.await {
-                Response::Answer(answer) => answer,
-                Response::Backup(taken) => {
-                    if let Some((name, backups)) = backup {
-                        backups.borrow_mut().insert(name, (cluster, taken));
-                    }
-                    Answer::Done
-                }
-            });
-        };
-        self.world.executor.spawn(clients, Box::pin(client));
+        let clients = self.computer(via).clients;
+        self.world.executor.spawn(clients, Box::pin(answer.map(|it| outstanding.answer(it))));
         Ok(())
+    }
+
+    fn ask_member(
+        &mut self,
+        via: Address,
+        call: ClientCall,
+    ) -> impl Future<Output = Response> + use<A> {
+        defects::ask(self.computer(via).port.clone(), call, &self.settings)
+    }
+
+    fn ask_api(&self, via: Address, call: ClientCall) -> Result<Asked, EngineError> {
+        let worker = self.control_plane.as_ref().and_then(|plane| plane.worker(via));
+        let worker = worker.ok_or_else(|| EngineError::Failed("no workers run there".into()))?;
+        let timeout = self.settings.request_timeout();
+        Ok(Box::pin(async move {
+            let answer = within(timeout, worker.send(call)).await;
+            answer.unwrap_or_else(|| Answer::Unknown(TIMED_OUT.into()))
+        }))
+    }
+
+    fn take_backup(&mut self, via: Address, call: ClientCall, name: Name, of: ClusterId) -> Asked {
+        let backups = self.backups.clone();
+        Box::pin(self.ask_member(via, call).map(move |response| {
+            if let Response::Backup(taken) = &response {
+                backups.borrow_mut().insert(name, (of, taken.clone()));
+            }
+            response.into_answer()
+        }))
     }
 
     fn call_for(

@@ -11,10 +11,10 @@ use quorumlab_node::{Address, Application, Host, Input, Launch, MemberId, Types,
 use tokio::sync::mpsc;
 
 use super::Simulation;
-use super::lifecycle::Seat;
+use super::seats::Seat;
 use crate::defects::Tampering;
 use crate::net::{Delivery, Payload, Port, Socket};
-use crate::runtime::{Ending, ProcessId};
+use crate::runtime::ProcessId;
 use crate::world::World;
 
 struct MemberHost {
@@ -67,13 +67,7 @@ impl<A: Application> Simulation<A> {
         let world = self.world.clone();
         let process = world.executor.start_process(machine, move |world, ending| {
             world.net.borrow_mut().close(socket_of(machine));
-            let cause = match ending {
-                Ending::Down(cause) => cause,
-                Ending::Panicked(message) => {
-                    world.report(machine, Report::Panicked(message));
-                    DownCause::Crashed
-                }
-            };
+            let cause = world.report_panic(machine, ending);
             world.report(machine, Report::Down(cause));
         });
         let (to_member, inbox) = mpsc::unbounded_channel();

@@ -3,6 +3,7 @@
 mod client;
 mod lifecycle;
 mod member_host;
+mod seats;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -13,18 +14,18 @@ use std::time::Duration;
 use quorumlab_judge::engine::{Insight, Until};
 use quorumlab_judge::{Engine, EngineError, Setup};
 use quorumlab_model::change::{Change, Machine};
-use quorumlab_model::event::{ClusterId, DownCause, Event, Report};
+use quorumlab_model::event::{ClusterId, DownCause, Event};
 use quorumlab_model::request::{Request, RequestId};
 use quorumlab_model::{Name, Settings};
 use quorumlab_node::{Address, Application, Backup, Identity, Rules};
 
 pub(crate) use self::client::{MemberPort, NOT_LISTENING, TIMED_OUT};
-use self::lifecycle::Seat;
+use self::seats::Seat;
 use crate::control_plane::ControlPlane;
 use crate::defects;
 use crate::drive::SimDrive;
 use crate::net::Hosts;
-use crate::runtime::{Ending, ProcessId};
+use crate::runtime::ProcessId;
 use crate::world::World;
 
 pub(crate) struct Simulation<A: Application> {
@@ -112,12 +113,8 @@ impl<A: Application> Simulation<A> {
         if let Some(control_plane) = &mut self.control_plane {
             control_plane.boot(&self.world, machine, ask_member);
         }
-        self.computer(machine).clients =
-            self.world.executor.start_process(machine, move |world, ending| {
-                if let Ending::Panicked(message) = ending {
-                    world.report(machine, Report::Panicked(message));
-                }
-            });
+        let on_end = move |world: &World, ending| _ = world.report_panic(machine, ending);
+        self.computer(machine).clients = self.world.executor.start_process(machine, on_end);
     }
 
     fn power_off(&mut self, machine: Address) {

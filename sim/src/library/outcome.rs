@@ -1,3 +1,5 @@
+//! Running a scenario, and what came of it.
+
 use std::fmt;
 use std::ops::Range;
 use std::time::Duration;

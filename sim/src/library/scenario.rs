@@ -1,3 +1,5 @@
+//! Scenarios, from text or a line at a time.
+
 use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;

@@ -1,3 +1,5 @@
+//! The fault search, and what it found.
+
 use std::fmt;
 use std::ops::Range;
 use std::time::Duration;

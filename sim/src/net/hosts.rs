@@ -1,4 +1,4 @@
-//! Each machine as a turmoil host: its socket, its power and its partitions.
+//! Each machine as a turmoil host: its power, its partitions and its turn to run.
 //!
 //! turmoil's own clock is not used. Hosts pass a baton: each runs while the next event is its
 //! own and then wakes the host that is due, so one `Sim::step` covers as many instants as it can.
@@ -6,21 +6,16 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::future::poll_fn;
-use std::io;
-use std::mem;
-use std::net::{IpAddr, Ipv4Addr};
 use std::rc::Rc;
 use std::task::{Poll, Waker};
 use std::time::{Duration, SystemTime};
 
 use quorumlab_judge::EngineError;
 use quorumlab_node::Address;
-use turmoil::net::UdpSocket;
 
-use super::wire::Packet;
+use super::card::{Card, ip};
 use crate::world::World;
 
-const PORT: u16 = 2380;
 /// turmoil drops datagrams without a word once this many wait at a socket.
 const SOCKET_CAPACITY: usize = 1 << 28;
 
@@ -57,10 +52,6 @@ impl Baton {
             return Some(next);
         }
     }
-}
-
-fn ip(machine: Address) -> IpAddr {
-    Ipv4Addr::from_bits(0xc0a8_0001 + u32::from(machine.0)).into()
 }
 
 impl Hosts {
@@ -152,8 +143,7 @@ impl Hosts {
 }
 
 async fn run_host(machine: Address, baton: Rc<Baton>) -> turmoil::Result {
-    let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, PORT)).await?;
-    let mut card = Card { machine, socket, buffer: Vec::new(), held: BTreeMap::new(), received: 0 };
+    let mut card = Card::bind(machine).await?;
     let waker = poll_fn(|context| Poll::Ready(context.waker().clone())).await;
     baton.wakers.borrow_mut().insert(machine, waker);
     poll_fn(|_| {
@@ -169,63 +159,4 @@ async fn run_host(machine: Address, baton: Rc<Baton>) -> turmoil::Result {
         })
     })
     .await
-}
-
-/// A machine's network card.
-struct Card {
-    machine: Address,
-    socket: UdpSocket,
-    buffer: Vec<u8>,
-    /// Datagrams that turmoil has handed over, by the time they are due.
-    held: BTreeMap<(Duration, Address, u64), (Packet, Vec<u8>)>,
-    received: u64,
-}
-
-impl Card {
-    fn take_turn(&mut self, world: &World) -> io::Result<()> {
-        if world.executor.take_poke(self.machine) {
-            self.receive(world)?;
-        }
-        world.executor.run_turn(world, self.machine);
-        // Whatever poked the machine during its turn left something in the outbox.
-        world.executor.take_poke(self.machine);
-        let outbox =
-            mem::take(&mut world.net.borrow_mut().wire.outboxes[usize::from(self.machine.0)]);
-        for (to, datagram) in outbox {
-            if to == self.machine {
-                self.buffer.clone_from(&datagram);
-                self.hold(datagram.len())?;
-            } else {
-                self.socket.try_send_to(&datagram, (ip(to), PORT))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn receive(&mut self, world: &World) -> io::Result<()> {
-        let mut net = world.net.borrow_mut();
-        self.buffer.resize(net.wire.largest_datagram, 0);
-        while let Ok((length, _)) = self.socket.try_recv_from(&mut self.buffer) {
-            self.hold(length)?;
-        }
-        while let Some(next) =
-            self.held.first_entry().filter(|next| next.key().0 <= world.clock.now())
-        {
-            let (packet, bytes) = next.remove();
-            net.receive(world, &packet, &bytes);
-        }
-        Ok(())
-    }
-
-    fn hold(&mut self, length: usize) -> io::Result<()> {
-        let datagram = &self.buffer[..length];
-        let (packet, start): (Packet, usize) =
-            bincode::serde::decode_from_slice(datagram, bincode::config::standard())
-                .map_err(io::Error::other)?;
-        self.received += 1;
-        // turmoil's order between senders depends on where its steps happened to fall.
-        let order = (packet.arrives, packet.from.machine, self.received);
-        self.held.insert(order, (packet, datagram[start..].to_vec()));
-        Ok(())
-    }
 }

@@ -1,5 +1,6 @@
 //! The network: ordered channels between processes, over datagrams that cross turmoil's sockets.
 
+mod card;
 mod channel;
 mod hosts;
 mod wire;

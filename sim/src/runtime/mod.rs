@@ -3,26 +3,23 @@
 mod clock;
 mod executor;
 mod panics;
+mod random;
+mod standalone;
 mod time;
 mod watch;
 
-use std::convert::Infallible;
 use std::io;
-use std::pin::pin;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
 use openraft::{AsyncRuntime, Instant, OptionalSend};
 use openraft_rt_tokio::{TokioMpsc, TokioMutex, TokioOneshot};
 use quorumlab_model::Settings;
 use quorumlab_node::{Address, Disk};
-use rand::{Rng, TryRng};
 use tokio::sync::oneshot;
 
 pub(crate) use self::clock::{Clock, Ring};
 pub(crate) use self::executor::{Ending, Executor, ProcessId};
+use self::random::SeededRng;
 pub(crate) use self::time::within;
 use self::time::{Elapsed, SimInstant, Sleep, Timeout};
 use self::watch::OrderedWatch;
@@ -114,32 +111,7 @@ impl AsyncRuntime for SimRuntime {
     }
 
     fn block_on<F: Future<Output = T>, T>(&mut self, future: F) -> T {
-        let world = World::new(0, false);
-        let _entered = world.enter();
-        let machine = world.add_machine("main".into());
-        let process = world.executor.start_process(machine, |_, ending| {
-            if let Ending::Panicked(message) = ending {
-                panic!("{message}");
-            }
-        });
-        let woken = Arc::new(Woken(AtomicBool::new(true)));
-        let waker = Waker::from(woken.clone());
-        let mut future = pin!(future);
-        loop {
-            world.executor.set_running(process);
-            if woken.0.swap(false, Ordering::Relaxed)
-                && let Poll::Ready(output) = future.as_mut().poll(&mut Context::from_waker(&waker))
-            {
-                return output;
-            }
-            let waits = world.executor.next_machine().is_none() && !woken.0.load(Ordering::Relaxed);
-            let next = world.clock.next_ring().filter(|_| waits);
-            assert!(!waits || next.is_some(), "every task waits, and no timer is set");
-            world.run_until(next.unwrap_or_default(), false);
-            while let Some(machine) = world.next_turn() {
-                world.executor.run_turn(&world, machine);
-            }
-        }
+        standalone::block_on(future)
     }
 
     /// There are no other threads, and work takes no simulated time.
@@ -149,39 +121,5 @@ impl AsyncRuntime for SimRuntime {
         T: Send + 'static,
     {
         std::future::ready(Ok(work()))
-    }
-}
-
-struct Woken(AtomicBool);
-
-impl Wake for Woken {
-    fn wake(self: Arc<Self>) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-}
-
-/// The random stream of the machine whose task is running.
-#[derive(Debug)]
-pub struct SeededRng;
-
-impl SeededRng {
-    fn draw<T>(draw: impl FnOnce(&mut dyn Rng) -> T) -> Result<T, Infallible> {
-        World::with(|world| Ok(world.draw(world.executor.running_on(), |rng| draw(rng))))
-    }
-}
-
-impl TryRng for SeededRng {
-    type Error = Infallible;
-
-    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
-        Self::draw(|rng| rng.next_u32())
-    }
-
-    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
-        Self::draw(|rng| rng.next_u64())
-    }
-
-    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
-        Self::draw(|rng| rng.fill_bytes(bytes))
     }
 }

@@ -1,3 +1,5 @@
+//! Reports votes, appends, flushes and truncations.
+
 use std::io;
 use std::sync::Arc;
 

@@ -1,3 +1,5 @@
+//! Reports applied entries and snapshots, and lets clients wait for an index.
+
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -1,3 +1,5 @@
+//! The key-value store that stands in for etcd's.
+
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::{fmt, io};
@@ -48,7 +50,6 @@ impl fmt::Display for Command {
     }
 }
 
-/// The application that stands in for etcd.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct KeyValue<C>(PhantomData<fn() -> C>);
 

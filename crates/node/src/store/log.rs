@@ -1,3 +1,5 @@
+//! A write-ahead log for any type config.
+
 use std::collections::VecDeque;
 use std::fmt::Debug;
 use std::io;

@@ -3,5 +3,5 @@
 mod key_value;
 mod log;
 
-pub use key_value::{Command, KeyValue, KeyValueMachine, KeyValueTypes};
+pub use key_value::{Command, KeyValue, KeyValueMachine};
 pub use log::LogStore;
