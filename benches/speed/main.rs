@@ -11,6 +11,7 @@ use std::{env, fs};
 use measure::{Usage, median, middle, once, wall_seconds_together};
 use tempfile::TempDir;
 
+const BINARY: &str = env!("CARGO_BIN_EXE_quorumlab");
 const BASELINE_SECONDS: u64 = 2000;
 /// openraft's own `tests-turmoil` fuzzer; docs/performance.md has the method.
 const FUZZER_SPEED: f64 = 3.6;
@@ -70,7 +71,7 @@ fn show(verdict: &str, what: &str, measured: f64, target: &str) {
 }
 
 fn quorumlab(args: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_quorumlab"));
+    let mut command = Command::new(BINARY);
     command.args(args);
     command
 }
@@ -118,18 +119,30 @@ fn speed_targets(bench: &mut Bench) {
     );
 }
 
-/// Two processes share nothing of ours, so their figure is the most that the machine gives.
+/// Two processes share no lock and no heap, and two copies of the binary not even their code. So
+/// those two figures tell a fault of ours from a limit of the machine.
 fn two_core_target(bench: &mut Bench) {
     let run = |seeds, jobs| bench.run(3, 10, "wait 20s", seeds, jobs);
-    let (mut threads, mut processes) = (Vec::new(), Vec::new());
+    let copy = bench.folder.path().join("copy");
+    fs::copy(BINARY, &copy).unwrap();
+    let from_copy = || {
+        let mut command = Command::new(&copy);
+        command.args(run(50, 1).get_args());
+        command
+    };
     // In turns, since a shared machine's speed drifts.
-    for _ in 0..TWO_CORE_ROUNDS {
+    let round = |_| {
         let one = once(&mut run(100, 1)).wall_seconds;
-        threads.push(one / once(&mut run(100, 2)).wall_seconds);
-        processes.push(one / wall_seconds_together([run(50, 1), run(50, 1)]));
-    }
-    bench.at_least("two cores against one", middle(threads, |&ratio| ratio), 1.8);
-    show("", "  the same, for two separate processes", middle(processes, |&ratio| ratio), "");
+        let threads = once(&mut run(100, 2)).wall_seconds;
+        let processes = wall_seconds_together([run(50, 1), run(50, 1)]);
+        let copies = wall_seconds_together([run(50, 1), from_copy()]);
+        [threads, processes, copies].map(|two| one / two)
+    };
+    let rounds: Vec<[f64; 3]> = (0..TWO_CORE_ROUNDS).map(round).collect();
+    let [threads, processes, copies] = [0, 1, 2].map(|it| middle(rounds.clone(), |r| r[it])[it]);
+    bench.at_least("two cores against one", threads, 1.8);
+    show("", "  as two processes", processes, "");
+    show("", "  as two processes, from two copies of the binary", copies, "");
 }
 
 fn command_targets(bench: &mut Bench) {
