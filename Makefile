@@ -1,4 +1,4 @@
-.PHONY: help test lint example bench sweep compare
+.PHONY: help test lint example installs bench sweep compare
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -16,6 +16,9 @@ example: ## Lint and test the bank, with and without openraft's single-threaded
 	cd examples/bank && cargo clippy --all-targets --locked -- -D warnings
 	cd examples/bank && cargo test --locked
 	cd examples/bank && cargo test --locked --features single-threaded
+
+installs: ## Install the last commit from git and from packages, with and without --locked
+	for from in git packages; do .ci/install $$from --locked && .ci/install $$from || exit; done
 
 bench: ## Measure speed and memory against their targets; QUICK=1 leaves out the longest runs
 	cargo bench --bench speed --locked -- $(if $(QUICK),quick)
