@@ -71,6 +71,102 @@ fn bad_input_names_its_line() {
     assert_eq!(empty.unwrap_err().message, "empty.log holds no operations to judge");
 }
 
+fn judge(text: &str) -> Result<Judgement, InputError> {
+    judge_text(&Source::new("file", text))
+}
+
+const TRACE_HEADER: &str = r#"{"format":"quorumlab-trace","schema":1,"file":"x","seed":0,"behaviour":"etcd","script_start_ms":0,"steps":[]}"#;
+
+#[test]
+fn a_line_that_is_refused_is_named_and_never_quoted() {
+    for above in ["; a comment", "0 :invoke :write 1", TRACE_HEADER] {
+        for line in [
+            "cp1 ansible_password=hunter2",
+            "hunter2 : a b",
+            "1 hunter2 a b",
+            "1 :invoke hunter2 b",
+            "1 :invoke :cas hunter2",
+            "1 :invoke :write [hunter2]",
+            r#"{"password": "hunter2"}"#,
+            "[all]\rpassword=hunter2",
+        ] {
+            let error = judge(&format!("{above}\n{line}\n")).unwrap_err();
+            assert!(error.to_string().starts_with("file:2: "), "{error}");
+            assert!(!format!("{error:?}").contains("hunter2"), "{error:?}");
+        }
+    }
+}
+
+/// A swap fails although the register holds what it looks for. `fields` go in its last map.
+fn impossible_failure(fields: &str) -> String {
+    format!(
+        "{{:process 0 :type :invoke :f :cas :value [nil 1]}}\n\
+         {{:process 0 :type :fail {fields} :f :cas :value [nil 1]}}"
+    )
+}
+
+#[test]
+fn an_error_of_nil_is_no_error() {
+    assert_eq!(blamed_line(judge(&impossible_failure(":error nil"))), Some(2));
+}
+
+#[test]
+fn a_tagged_value_does_not_hide_the_fields_after_it() {
+    assert_eq!(blamed_line(judge(&impossible_failure(r#":at #inst "2020""#))), Some(2));
+    let error = judge("{:process 0 :type :invoke :f :write :time :value 1}").unwrap_err();
+    assert_eq!(error.message, "file:1: this map has a key with no value");
+}
+
+#[test]
+fn maps_that_share_a_line_are_refused_and_not_dropped() {
+    for between in [" ", ", ", ""] {
+        let error = judge(&format!("[{}]", impossible_failure("").replace('\n', between)));
+        assert_eq!(error.unwrap_err().message, "file:1: this line holds more than one map");
+    }
+}
+
+#[test]
+fn a_history_reads_the_same_however_it_was_saved() {
+    let maps = impossible_failure("");
+    let forms = [
+        "INFO  jepsen.util - 0 :invoke :cas [nil 1]\nINFO  jepsen.util - 0 :fail :cas [nil 1]"
+            .into(),
+        format!("[ {maps} ]"),
+        maps.replace('{', "#jepsen.history.Op{"),
+        maps.replace('{', "#knossos.op.Op {"),
+        maps,
+    ];
+    for text in forms {
+        for (saved, line) in [
+            (format!("\u{feff}{}\r\n", text.replace('\n', "\r\n")), 2),
+            (text.replace(' ', "\t"), 2),
+            (text.to_uppercase(), 2),
+            (format!("\n{}", text.replace('\n', "\n \t\n")), 4),
+            (format!("me@lab:~$ cat history\n{text}"), 3),
+            (text, 2),
+        ] {
+            assert_eq!(blamed_line(judge(&saved)), Some(line), "{saved}");
+        }
+    }
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    for opening in ["0 :invoke :write 1", TRACE_HEADER] {
+        let wide = judge(&format!("{opening}\n{}", "[".repeat(LINE_BYTES + 1))).unwrap_err();
+        assert!(wide.message.starts_with("file:2: bytes in a line: "), "{wide}");
+        let long = judge(&format!("{opening}\n\n{}", ";\n".repeat(MOST_LINES))).unwrap_err();
+        assert_eq!(long.message, "file:2000002: lines: 2000001 is over the limit of 2000000");
+    }
+}
+
+#[test]
+fn deep_nesting_takes_no_stack() {
+    let deep = "[".repeat(100_000) + &"]".repeat(100_000);
+    assert_eq!(blamed_line(judge(&impossible_failure(&format!(":debug {deep}")))), Some(2));
+    assert!(judge(&format!("{TRACE_HEADER}\n{deep}")).is_err());
+}
+
 #[test]
 fn a_search_out_of_steps_does_not_guess() {
     let write = |value| Operation {
