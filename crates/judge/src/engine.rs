@@ -41,7 +41,7 @@ pub trait Engine {
 
     /// Lets time pass, and adds what happened since the last call to `events`, in order. A
     /// deadline of `now()` settles the present instant. Where a simulated engine pauses makes no
-    /// difference to what it does.
+    /// difference to what it does. The driver asks for at most a second at a time.
     fn advance(&mut self, until: Until, events: &mut Vec<Event>) -> Result<(), EngineError>;
 
     fn insight(&self) -> Insight;

@@ -1,9 +1,22 @@
 //! Walks a scenario on an engine, and judges what the nodes and clients did.
+//!
+//! [`run`] takes one seed of a plan through any [`Lab`], and [`run_seeds`] folds many. The check
+//! of the clients' history also works on its own:
+//!
+//! ```
+//! use quorumlab_judge::history::{Verdict, judge_text};
+//! use quorumlab_model::Source;
+//!
+//! let log = "0 :invoke :write 1\n0 :ok :write 1\n1 :invoke :read nil\n1 :ok :read nil";
+//! let judgement = judge_text(&Source::new("stale.log", log))?;
+//! assert!(matches!(judgement.verdict, Verdict::NotLinearizable(read) if read.line == Some(4)));
+//! # Ok::<(), quorumlab_model::InputError>(())
+//! ```
 
 mod driver;
 pub mod engine;
 pub mod history;
-pub mod invariants;
+mod invariants;
 pub mod outcome;
 mod spread;
 pub mod summary;

@@ -28,7 +28,7 @@ pub struct Outcome {
     pub steps: Vec<StepOutcome>,
     pub violations: Vec<Violation>,
     pub reached: Reached,
-    /// Keys whose history was too tangled to judge within the search's bound.
+    /// Keys whose history was too tangled or too long to judge.
     pub unjudged_keys: usize,
     /// Empty unless the run was recorded.
     pub events: Vec<Event>,

@@ -91,7 +91,7 @@ impl Session<'_> {
         who: &Who,
         act: fn(&mut Self, &Name) -> Result<(), EngineError>,
     ) -> Result<(), Setback> {
-        let members = self.members(&self.resolve(who)?);
+        let members = self.members_of(who)?;
         Ok(members.iter().try_for_each(|member| act(self, member))?)
     }
 
@@ -128,7 +128,7 @@ impl Session<'_> {
     }
 
     fn stop(&mut self, who: &Who, patience: Patience) -> Result<(), Setback> {
-        let members = self.members(&self.resolve(who)?);
+        let members = self.members_of(who)?;
         for member in &members {
             self.faults.intend(member, Intent::Stopped);
             self.change_if(self.view.is_up(member), Change::Stop(member.clone()))?;
@@ -152,7 +152,7 @@ impl Session<'_> {
                 return Err(Setback::Refused(format!("`{who}` has no running voter to elect")));
             };
             if self.now >= deadline {
-                return Err(Setback::Refused(format!("{TIMED_OUT}: {}", self.leadership())));
+                return Err(Setback::Refused(format!("{TIMED_OUT}: {}", self.view.leadership())));
             }
             if let Some(leader) = self.view.leader().cloned() {
                 self.send(&leader, Request::Transfer { to }, Errand::Step(None))?;

@@ -80,6 +80,7 @@ impl Session<'_> {
         Ok(())
     }
 
+    /// Ends the `wait until`, if this is what it waits for.
     pub fn spring_ambush(&mut self, moment: Moment, node: &Name) {
         let Some(ambush) = &self.ambush else { return };
         // A membership entry needs its fsync like any other.
@@ -90,6 +91,8 @@ impl Session<'_> {
         }
     }
 
+    /// Runs the engine up to the next appointment, and keeps those that are then due. An
+    /// `attentive` stride also ends at the first event.
     fn stride(&mut self, deadline: Duration, attentive: bool) -> Result<(), Halt> {
         let appointments = [
             self.load.next_due(),

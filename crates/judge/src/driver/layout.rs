@@ -65,7 +65,7 @@ pub fn workers(site: Option<&Name>) -> Name {
 }
 
 /// The topology's sites, and those that members join in.
-pub fn sites(plan: &Plan) -> BTreeSet<Name> {
+fn sites(plan: &Plan) -> BTreeSet<Name> {
     let joined = plan.scenario.steps.iter().filter_map(|step| match &step.value {
         Step::Act(Action::Add { site, .. }) | Step::Try(Action::Add { site, .. }) => Some(site),
         _ => None,

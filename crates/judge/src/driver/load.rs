@@ -49,9 +49,9 @@ impl Load {
     }
 
     /// Learns from the answer to a shared request, which may have tried to write `value`.
-    pub fn learn(&mut self, slot: usize, value: Option<String>, answer: &Answer) {
+    pub fn learn(&mut self, slot: usize, value: String, answer: &Answer) {
         match answer {
-            Answer::Written { changed: true, .. } => self.guesses[slot] = value,
+            Answer::Written { changed: true, .. } => self.guesses[slot] = Some(value),
             Answer::Read { value, .. } => self.guesses[slot].clone_from(value),
             _ => {}
         }

@@ -86,7 +86,7 @@ impl Session<'_> {
         via: Option<&Who>,
         patience: Patience,
     ) -> Result<(), Setback> {
-        let mut members = self.members(&self.resolve(who)?);
+        let mut members = self.members_of(who)?;
         // The leader goes last, since it is the one who is asked.
         members.sort_by_key(|member| self.view.leads(member));
         for node in members {

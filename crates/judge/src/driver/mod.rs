@@ -11,6 +11,7 @@ mod membership;
 mod metrics;
 mod requests;
 mod session;
+mod trials;
 mod view;
 mod watch;
 mod who;
@@ -21,6 +22,7 @@ use quorumlab_model::event::EventKind;
 use quorumlab_model::scenario::{Expectation, Located, Step};
 use quorumlab_model::{InputError, Plan};
 
+use self::actions::Patience;
 use self::session::Session;
 use crate::outcome::{Measure, Outcome, RunError, RunOptions, StepOutcome, Verdict};
 use crate::{EngineError, Lab};
@@ -143,8 +145,8 @@ impl Walk<'_> {
                 session.wait_for(*moment, on.as_ref(), *within).map_err(Setback::Halt)
             }
             Step::Let { name, who } => session.bind(index, name, who),
-            Step::Act(action) => session.act(action, actions::Patience::Waits),
-            Step::Try(action) => match session.act(action, actions::Patience::GoesOn) {
+            Step::Act(action) => session.act(action, Patience::Waits),
+            Step::Try(action) => match session.act(action, Patience::GoesOn) {
                 Err(Setback::Halt(halt)) => return Err(halt),
                 _ => Ok(()),
             },

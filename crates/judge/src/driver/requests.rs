@@ -56,6 +56,7 @@ impl Probe {
     }
 }
 
+/// What a request is for, and so who hears of its answer.
 pub enum Errand {
     Background,
     Shared {
@@ -114,7 +115,7 @@ impl Requests {
         self.trial = Trial { first: self.sent, ..Trial::default() };
     }
 
-    pub fn is_out(&self, id: RequestId) -> bool {
+    fn is_out(&self, id: RequestId) -> bool {
         self.in_flight.contains_key(&id)
     }
 
@@ -123,7 +124,7 @@ impl Requests {
     }
 }
 
-pub fn error_in(answer: &Answer) -> Option<&String> {
+fn error_in(answer: &Answer) -> Option<&String> {
     match answer {
         Answer::Refused(error) | Answer::Unknown(error) => Some(error),
         Answer::Written { .. } | Answer::Read { .. } | Answer::Done => None,
@@ -201,7 +202,7 @@ impl Session<'_> {
                 }
             }
             Errand::Background | Errand::Watch(_) | Errand::Trial => {}
-            Errand::Shared { slot, value } => self.load.learn(slot, Some(value), answer),
+            Errand::Shared { slot, value } => self.load.learn(slot, value, answer),
             Errand::Step(follow_up) => {
                 if let Answer::Read { value, .. } = answer {
                     self.last_read = Some(value.clone());

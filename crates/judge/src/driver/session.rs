@@ -120,7 +120,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn lost_writes(&self) -> u64 {
-        self.ledger.lost(self.view.copies())
+        self.ledger.lost(self.view.replicas())
     }
 
     pub fn change(&mut self, change: Change) -> Result<(), EngineError> {
@@ -200,7 +200,7 @@ impl<'a> Session<'a> {
         };
         self.view.observe(node, report);
         if let (Report::Down(_), Some(member)) = (report, self.view.member(node))
-            && !self.view.copies().any(|copy| copy.running && copy.cluster == member.cluster)
+            && !self.view.replicas().any(|it| it.running && it.cluster == member.cluster)
         {
             self.ledger.went_dark(member.cluster);
         }

@@ -168,6 +168,12 @@ impl View {
         self.claimants().max_by_key(|&name| (self.members[name].cluster, self.members[name].claim))
     }
 
+    /// Who leads, in words.
+    pub fn leadership(&self) -> String {
+        let leader = self.leader();
+        leader.map_or("there is no leader".to_owned(), |name| format!("the leader is {name}"))
+    }
+
     /// Who is asked about the membership: the leader, or else the first running voter.
     pub fn spokesman(&self) -> Option<&Name> {
         self.leader().or_else(|| self.voters_up().min_by_key(|name| !self.is_awake(name)))
@@ -192,7 +198,7 @@ impl View {
     }
 
     /// The disks that hold a cluster's history.
-    pub fn copies(&self) -> impl Iterator<Item = Replica> {
+    pub fn replicas(&self) -> impl Iterator<Item = Replica> {
         let holders = self.members.values().filter(|member| member.has_data);
         holders.map(|member| Replica { cluster: member.cluster, running: member.up })
     }

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use quorumlab_model::Name;
 use quorumlab_model::scenario::{Target, Who};
 
-use super::Setback;
+use super::requests::Probe;
 use super::session::Session;
+use super::{Setback, layout};
 
 /// Machines by name or by site. A site also covers the machines that it gains later.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -85,9 +86,13 @@ impl Session<'_> {
         self.faults.members(group).cloned().collect()
     }
 
+    pub fn members_of(&self, who: &Who) -> Result<Vec<Name>, Vacancy> {
+        Ok(self.members(&self.resolve(who)?))
+    }
+
     /// The members that `who` stands for, in a step that needs at least one.
     pub fn some_members(&self, who: &Who) -> Result<Vec<Name>, Setback> {
-        let members = self.members(&self.resolve(who)?);
+        let members = self.members_of(who)?;
         if members.is_empty() {
             return Err(Setback::Senseless(format!("`{who}` has no member")));
         }
@@ -105,6 +110,21 @@ impl Session<'_> {
             return Err(Setback::Refused(format!("{first} has no power")));
         }
         Ok(first.clone())
+    }
+
+    /// The running members of the group that should serve this probe. A learner serves only
+    /// stale reads.
+    pub fn servers(&self, probe: Probe, group: &Group) -> Vec<Name> {
+        let serves = |name: &&Name| {
+            self.view.is_awake(name) && (probe == Probe::StaleRead || self.view.is_voter(name))
+        };
+        self.faults.members(group).filter(serves).cloned().collect()
+    }
+
+    /// The machine of a site's workers, or else of those whose site is unknown.
+    pub fn workers_of(&self, site: &Name) -> Name {
+        let placed = layout::workers(Some(site));
+        if self.faults.has_machine(&placed) { placed } else { layout::workers(None) }
     }
 
     /// The `let` at this index of the script.

@@ -1,12 +1,11 @@
 //! A write that a client saw succeed is committed, and its place in the log is never given away.
 
-use quorumlab_model::Name;
 use quorumlab_model::event::{LogId, Report};
 use quorumlab_model::request::RequestId;
 
 use super::Check;
-use super::cluster::Ledger;
-use super::member::Member;
+use super::cluster::Context;
+use super::commits::Commits;
 use super::terms::show;
 use super::window::Window;
 
@@ -24,13 +23,13 @@ impl AcknowledgedWrites {
         self.fresh.push((request, position));
     }
 
-    pub fn settle(&mut self, ledger: &Ledger) -> Check {
+    pub fn settle(&mut self, commits: &Commits) -> Check {
         while let Some((request, position)) = self.fresh.pop() {
-            if !ledger.covers(position) {
+            if !commits.covers(position) {
                 let detail = format!("a write was acknowledged at index {position}, uncommitted");
                 return Err((NAME, detail));
             }
-            if let Some(id) = ledger.committed.id_at(position)
+            if let Some(id) = commits.ids.id_at(position)
                 && self.settled.first(position, || (request, id)).0 != request
             {
                 return Err((NAME, format!("two writes were acknowledged at index {position}")));
@@ -39,7 +38,7 @@ impl AcknowledgedWrites {
         Ok(())
     }
 
-    pub fn check(&self, node: &Name, member: &Member, report: &Report) -> Check {
+    pub fn check(&self, Context { node, member, .. }: Context, report: &Report) -> Check {
         let (Report::Committed { upto: id, .. } | Report::Applied { id, .. }) = *report else {
             return Ok(());
         };

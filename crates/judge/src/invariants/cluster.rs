@@ -3,50 +3,31 @@
 use std::collections::BTreeMap;
 
 use quorumlab_model::Name;
-use quorumlab_model::event::{LogId, Report};
+use quorumlab_model::event::Report;
 use quorumlab_model::request::RequestId;
 
 use super::acknowledged_writes::AcknowledgedWrites;
+use super::commits::Commits;
 use super::leader_completeness::LeaderCompleteness;
 use super::log_matching::LogMatching;
 use super::member::Member;
 use super::one_leader::OneLeader;
 use super::same_entries::SameEntries;
-use super::terms::Terms;
 use super::{Check, durable_commit, durable_restart};
 
-pub(super) type Members = BTreeMap<Name, Member>;
-
-/// What has been reported committed.
-#[derive(Default)]
-pub(super) struct Ledger {
-    pub committed: Terms,
-    /// A founded cluster's parent committed the entries up to this index.
-    pub inherited: Option<u64>,
-}
-
-impl Ledger {
-    pub fn covers(&self, index: u64) -> bool {
-        self.committed.last().map(|id| id.index).max(self.inherited) >= Some(index)
-    }
-
-    fn commit(&mut self, upto: LogId, log: &Terms) {
-        let next = self.committed.last().map(|id| id.index + 1);
-        if log.holds(upto) {
-            let first = next.max(log.first_index()).unwrap_or_default();
-            for id in (first..=upto.index).filter_map(|index| log.id_at(index)) {
-                self.committed.push(id);
-            }
-        } else if next <= Some(upto.index) {
-            self.committed.push(upto);
-        }
-    }
+/// Who made a report, and how it and its cluster stood just before.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'a> {
+    pub node: &'a Name,
+    pub member: &'a Member,
+    pub members: &'a BTreeMap<Name, Member>,
+    pub commits: &'a Commits,
 }
 
 #[derive(Default)]
 pub(super) struct Cluster {
-    members: Members,
-    ledger: Ledger,
+    members: BTreeMap<Name, Member>,
+    commits: Commits,
     one_leader: OneLeader,
     log_matching: LogMatching,
     leader_completeness: LeaderCompleteness,
@@ -56,26 +37,26 @@ pub(super) struct Cluster {
 
 impl Cluster {
     pub fn founded(kept: u64) -> Self {
-        Self { ledger: Ledger { inherited: Some(kept), ..Ledger::default() }, ..Self::default() }
+        Self { commits: Commits { inherited: Some(kept), ..Commits::default() }, ..Self::default() }
     }
 
-    /// Every check sees the cluster as it was before the report.
     pub fn observe(&mut self, node: &Name, report: &Report) -> [Check; 7] {
         if !self.members.contains_key(node) {
             self.members.insert(node.clone(), Member::default());
         }
-        let (member, ledger) = (&self.members[node], &self.ledger);
+        let member = &self.members[node];
+        let context = Context { node, member, members: &self.members, commits: &self.commits };
         let checks = [
-            self.one_leader.check(node, report),
-            self.log_matching.check(node, member, report),
-            self.leader_completeness.check(node, member, ledger, report),
-            self.acknowledged.check(node, member, report),
-            self.same_entries.check(node, member, ledger, report),
-            durable_commit::check(node, &self.members, ledger, report),
-            durable_restart::check(node, member, report),
+            self.one_leader.check(context, report),
+            self.log_matching.check(context, report),
+            self.leader_completeness.check(context, report),
+            self.acknowledged.check(context, report),
+            self.same_entries.check(context, report),
+            durable_commit::check(context, report),
+            durable_restart::check(context, report),
         ];
         if let Report::Committed { upto, .. } = report {
-            self.ledger.commit(*upto, &member.log);
+            self.commits.add(*upto, &member.log);
         }
         if let Some(member) = self.members.get_mut(node) {
             member.update(report);
@@ -88,6 +69,6 @@ impl Cluster {
     }
 
     pub fn end_instant(&mut self) -> Check {
-        self.acknowledged.settle(&self.ledger)
+        self.acknowledged.settle(&self.commits)
     }
 }

@@ -4,22 +4,23 @@ use quorumlab_model::Name;
 use quorumlab_model::event::Report;
 
 use super::Check;
-use super::cluster::{Ledger, Members};
+use super::cluster::Context;
 use super::terms::show;
 
-pub(super) fn check(node: &Name, members: &Members, ledger: &Ledger, report: &Report) -> Check {
+pub(super) fn check(context: Context, report: &Report) -> Check {
+    let Context { node, member, members, commits } = context;
     let Report::Committed { upto, .. } = *report else { return Ok(()) };
-    if ledger.covers(upto.index) {
+    if commits.covers(upto.index) {
         return Ok(());
     }
-    let holds = |voter: &&Name| members.get(*voter).is_some_and(|member| member.made_durable(upto));
-    let memberships = &members[node].memberships;
+    let holds = |voter: &&Name| members.get(*voter).is_some_and(|it| it.made_durable(upto));
+    let memberships = &member.memberships;
     // Until a membership is committed, the one before it may still have decided.
     for (index, voters) in memberships.iter().rev().take(2) {
         if voters.iter().filter(holds).count() > voters.len() / 2 {
             return Ok(());
         }
-        if ledger.covers(*index) {
+        if commits.covers(*index) {
             break;
         }
     }

@@ -4,10 +4,11 @@ use quorumlab_model::Name;
 use quorumlab_model::event::{Report, Vote};
 
 use super::Check;
+use super::cluster::Context;
 use super::member::Member;
 use super::terms::show;
 
-pub(super) fn check(node: &Name, member: &Member, report: &Report) -> Check {
+pub(super) fn check(Context { node, member, .. }: Context, report: &Report) -> Check {
     match report {
         Report::Voted(vote) => keeps_vote(node, member, Some(vote)),
         Report::Recovered { vote, base, log, .. } => {

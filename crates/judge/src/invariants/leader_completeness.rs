@@ -1,11 +1,9 @@
 //! A leader holds every entry that was committed in a term before its own.
 
-use quorumlab_model::Name;
 use quorumlab_model::event::{LogId, Report, Role};
 
 use super::Check;
-use super::cluster::Ledger;
-use super::member::Member;
+use super::cluster::Context;
 use super::terms::show;
 use super::window::Window;
 
@@ -14,15 +12,10 @@ use super::window::Window;
 pub(super) struct LeaderCompleteness(Window<u64, LogId>);
 
 impl LeaderCompleteness {
-    pub fn check(
-        &mut self,
-        node: &Name,
-        member: &Member,
-        ledger: &Ledger,
-        report: &Report,
-    ) -> Check {
+    pub fn check(&mut self, context: Context, report: &Report) -> Check {
+        let Context { node, member, commits, .. } = context;
         match *report {
-            Report::Committed { upto, term } if !ledger.covers(upto.index) => {
+            Report::Committed { upto, term } if !commits.covers(upto.index) => {
                 *self.0.first(term, || upto) = upto;
             }
             Report::Role { role: Role::Leader, term, .. } => {

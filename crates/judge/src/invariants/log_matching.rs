@@ -5,7 +5,7 @@ use quorumlab_model::Name;
 use quorumlab_model::event::{Entry, LogId, Report};
 
 use super::Check;
-use super::member::Member;
+use super::cluster::Context;
 use super::terms::show;
 use super::window::Window;
 
@@ -19,7 +19,7 @@ struct Sighting {
 }
 
 impl LogMatching {
-    pub fn check(&mut self, node: &Name, member: &Member, report: &Report) -> Check {
+    pub fn check(&mut self, Context { node, member, .. }: Context, report: &Report) -> Check {
         match report {
             Report::Appended(entry) => {
                 let before =

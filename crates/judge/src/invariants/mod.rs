@@ -2,6 +2,7 @@
 
 mod acknowledged_writes;
 mod cluster;
+mod commits;
 mod durable_commit;
 mod durable_restart;
 mod leader_completeness;
@@ -41,7 +42,6 @@ pub struct Checker {
     violations: Vec<Violation>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Findings {
     pub violations: Vec<Violation>,
     /// Keys whose history got no verdict.

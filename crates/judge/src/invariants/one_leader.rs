@@ -4,13 +4,14 @@ use quorumlab_model::Name;
 use quorumlab_model::event::{Report, Role};
 
 use super::Check;
+use super::cluster::Context;
 use super::window::Window;
 
 #[derive(Default)]
 pub(super) struct OneLeader(Window<u64, Name>);
 
 impl OneLeader {
-    pub fn check(&mut self, node: &Name, report: &Report) -> Check {
+    pub fn check(&mut self, Context { node, .. }: Context, report: &Report) -> Check {
         let Report::Role { role: Role::Leader, term, .. } = report else { return Ok(()) };
         let first = self.0.first(*term, || node.clone());
         if first == node {

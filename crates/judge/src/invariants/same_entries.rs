@@ -4,8 +4,8 @@ use quorumlab_model::Name;
 use quorumlab_model::event::{LogId, Report};
 
 use super::Check;
-use super::cluster::Ledger;
-use super::member::Member;
+use super::cluster::Context;
+use super::commits::Commits;
 use super::terms::show;
 use super::window::Window;
 
@@ -22,31 +22,26 @@ struct Applied {
 }
 
 impl SameEntries {
-    pub fn check(
-        &mut self,
-        node: &Name,
-        member: &Member,
-        ledger: &Ledger,
-        report: &Report,
-    ) -> Check {
+    pub fn check(&mut self, context: Context, report: &Report) -> Check {
+        let Context { node, member, commits, .. } = context;
         match report {
             Report::Committed { upto, .. } => {
-                // Where it commits past the ledger, its log must lead through the ledger's end.
-                let joint = ledger.committed.last().filter(|last| last.index < upto.index);
+                // Where it commits further than anyone, its log must lead through the last commit.
+                let joint = commits.ids.last().filter(|last| last.index < upto.index);
                 let own = joint.filter(|_| member.log.holds(*upto));
                 let own = own.and_then(|last| member.log.id_at(last.index));
-                agrees(node, own.unwrap_or(*upto), ledger)
+                agrees(node, own.unwrap_or(*upto), commits)
             }
             Report::Applied { id, digest, state } => {
-                if id.index > member.applied_end && Some(id.index - 1) > ledger.inherited {
+                if id.index > member.applied_end && Some(id.index - 1) > commits.inherited {
                     let (id, skipped) = (show(*id), member.applied_end);
                     return Err((NAME, format!("{node} applied {id} but not entry {skipped}")));
                 }
-                agrees(node, *id, ledger)?;
+                agrees(node, *id, commits)?;
                 self.reach(node, *id, Some(*digest), *state)
             }
             Report::SnapshotInstalled { base, state } => {
-                agrees(node, base.id, ledger)?;
+                agrees(node, base.id, commits)?;
                 self.reach(node, base.id, None, *state)
             }
             _ => Ok(()),
@@ -72,8 +67,8 @@ impl SameEntries {
     }
 }
 
-fn agrees(node: &Name, id: LogId, ledger: &Ledger) -> Check {
-    match ledger.committed.id_at(id.index) {
+fn agrees(node: &Name, id: LogId, commits: &Commits) -> Check {
+    match commits.ids.id_at(id.index) {
         Some(committed) if committed != id => Err((
             NAME,
             format!("{node} took {} as committed, in place of {}", show(id), show(committed)),

@@ -15,7 +15,7 @@ use crate::driver::who::{Group, Vacancy, listed};
 /// Why a `within` does not hold yet. It is put into words only if it fails.
 pub enum Lack {
     Vacancy(Vacancy),
-    NobodyRunning,
+    NoMember,
     NoVoter,
     OtherLeader,
     NeverLed,
@@ -35,6 +35,7 @@ impl From<Vacancy> for Lack {
 }
 
 impl Session<'_> {
+    /// Notes the present instant for each feat that a member achieves for the first time.
     pub(super) fn note_feats(&mut self) {
         let (view, round) = (&self.view, &mut self.round);
         let mut note = |feat, name: &Name| {
@@ -79,8 +80,8 @@ impl Session<'_> {
                 served.ok_or(Lack::Unserved(Probe::ApiWrite, workers))
             }
             Expectation::CaughtUp { who, .. } => {
-                let members = self.members(&self.resolve(who)?);
-                self.all_did(Feat::CaughtUp, members, Lack::Behind)?.ok_or(Lack::NobodyRunning)
+                let members = self.members_of(who)?;
+                self.all_did(Feat::CaughtUp, members, Lack::Behind)?.ok_or(Lack::NoMember)
             }
             _ => self.converged(),
         }
@@ -162,9 +163,9 @@ impl Session<'_> {
         let member = |name| self.view.member(name);
         match lack {
             Lack::Vacancy(vacancy) => vacancy.to_string(),
-            Lack::NobodyRunning => "none of them is a member".to_owned(),
+            Lack::NoMember => "none of them is a member".to_owned(),
             Lack::NoVoter => "none of them is a running voter".to_owned(),
-            Lack::OtherLeader => self.leadership(),
+            Lack::OtherLeader => self.view.leadership(),
             Lack::NeverLed => match &self.round.leader_at_start {
                 Some(leader) => format!("{leader} was the leader at the last action"),
                 None => "there was no leader at the last action".to_owned(),
@@ -188,9 +189,9 @@ impl Session<'_> {
             }
             Lack::Disagrees(name) => match member(name).and_then(|it| it.follows.as_ref()) {
                 Some(other) => {
-                    format!("{name} takes {other} for the leader; {}", self.leadership())
+                    format!("{name} takes {other} for the leader; {}", self.view.leadership())
                 }
-                None => format!("{name} knows no leader; {}", self.leadership()),
+                None => format!("{name} knows no leader; {}", self.view.leadership()),
             },
             Lack::OtherMembership(name) => {
                 let own = member(name).map(|it| it.membership.clone()).unwrap_or_default();
