@@ -3,7 +3,6 @@
 use std::io::{BufReader, BufWriter, Read, Write};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -17,11 +16,12 @@ use quorumlab_model::topology::Path;
 use serde::Serialize;
 
 use crate::protocol::{self, Brief, Notice, Order};
+use crate::stalls::Stalls;
 
 /// For the sandbox to carry out its orders, of which a restore is the slowest.
 const PATIENCE: Duration = Duration::from_secs(120);
 
-pub struct Cluster {
+pub struct SandboxEngine {
     // Dropped first: closing it is what ends the sandbox.
     orders: BufWriter<ChildStdin>,
     sandbox: Sandbox,
@@ -35,19 +35,6 @@ pub struct Cluster {
     stalls: Stalls,
 }
 
-/// The longest that any engine overslept, which is how a busy machine shows.
-#[derive(Clone, Debug, Default)]
-pub struct Stalls(Arc<Mutex<Duration>>);
-
-impl Stalls {
-    /// Takes in one more, and returns the longest.
-    pub fn note(&self, stall: Duration) -> Duration {
-        let mut longest = self.0.lock().expect("nothing panics while holding it");
-        *longest = stall.max(*longest);
-        *longest
-    }
-}
-
 struct Sandbox(Child);
 
 impl Drop for Sandbox {
@@ -56,7 +43,7 @@ impl Drop for Sandbox {
     }
 }
 
-impl Cluster {
+impl SandboxEngine {
     pub fn open(mut command: Command, brief: &Brief, stalls: Stalls) -> Result<Self, EngineError> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // Ctrl-C is for this process alone; a member that saw it would seem to have crashed.
@@ -73,7 +60,7 @@ impl Cluster {
                 serde_json::Deserializer::from_reader(output).into_iter().map_while(Result::ok);
             read.try_for_each(|notice| sender.send((Instant::now(), notice)).ok())
         });
-        let mut cluster = Self {
+        let mut engine = Self {
             orders,
             sandbox: Sandbox(child),
             notices,
@@ -83,9 +70,9 @@ impl Cluster {
             settled: false,
             stalls,
         };
-        cluster.send(brief)?;
-        cluster.reset_clock()?;
-        Ok(cluster)
+        engine.send(brief)?;
+        engine.reset_clock()?;
+        Ok(engine)
     }
 
     /// etcd founds a cluster with voters only. So they run for a while before the clock starts,
@@ -173,6 +160,7 @@ impl Cluster {
         Ok(())
     }
 
+    /// What the sandbox said as it ended. This waits for that end.
     fn last_words(&mut self) -> EngineError {
         let mut words = String::new();
         if let Some(mut errors) = self.sandbox.0.stderr.take() {
@@ -185,7 +173,7 @@ impl Cluster {
     }
 }
 
-impl Engine for Cluster {
+impl Engine for SandboxEngine {
     fn now(&self) -> Duration {
         self.now
     }

@@ -9,9 +9,10 @@ use quorumlab_model::change::Machine;
 use quorumlab_model::settings::EtcdVersion;
 use quorumlab_model::{Plan, Settings};
 
-use crate::engine::{Cluster, Stalls};
+use crate::engine::SandboxEngine;
 use crate::programs::Programs;
 use crate::protocol::{self, Brief};
+use crate::stalls::Stalls;
 use crate::{SANDBOX_ARGUMENT, unsupported};
 
 /// An etcd that has been found, on a system that allows it a sandbox.
@@ -51,7 +52,7 @@ impl Etcd {
 
     /// The longest that any run so far has had to wait for a processor.
     pub fn longest_stall(&self) -> Duration {
-        self.stalls.note(Duration::ZERO)
+        self.stalls.longest()
     }
 
     fn try_sandbox(&self) -> Result<(), EngineError> {
@@ -66,7 +67,7 @@ impl Etcd {
         settings: &Settings,
         seed: u64,
         machines: Vec<Machine>,
-    ) -> Result<Cluster, EngineError> {
+    ) -> Result<SandboxEngine, EngineError> {
         let program = std::env::current_exe()
             .map_err(|error| EngineError::Failed(format!("cannot find this program: {error}")))?;
         let mut sandbox = Command::new(&self.programs.unshare);
@@ -81,15 +82,15 @@ impl Etcd {
             flags: protocol::flags(settings),
             request_timeout: settings.request_timeout(),
         };
-        Cluster::open(sandbox, &brief, self.stalls.clone())
+        SandboxEngine::open(sandbox, &brief, self.stalls.clone())
     }
 }
 
 impl Lab for Etcd {
     fn open(&self, setup: &Setup) -> Result<Box<dyn Engine>, EngineError> {
-        let mut cluster = self.start(&setup.settings, setup.seed, setup.machines.clone())?;
-        cluster.enrol_learners(setup)?;
-        Ok(Box::new(cluster))
+        let mut engine = self.start(&setup.settings, setup.seed, setup.machines.clone())?;
+        engine.enrol_learners(setup)?;
+        Ok(Box::new(engine))
     }
 
     fn unsupported(&self, plan: &Plan) -> Option<String> {

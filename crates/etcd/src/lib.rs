@@ -21,6 +21,7 @@ mod programs;
 mod protocol;
 #[cfg(target_os = "linux")]
 mod sandbox;
+mod stalls;
 mod unsupported;
 
 pub use lab::Etcd;

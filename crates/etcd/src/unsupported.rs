@@ -5,7 +5,6 @@ use std::time::Duration;
 use quorumlab_model::scenario::{Action, Counter, Expectation, Moment, Step};
 use quorumlab_model::settings::Behaviour;
 use quorumlab_model::topology::{DomainKind, NodeRole};
-use quorumlab_model::units::Span;
 use quorumlab_model::{Plan, Settings};
 
 /// Members keep their data in memory, which stands in for a healthy disk and no slower one.
@@ -80,10 +79,8 @@ fn step_needs(step: &Step, plan: &Plan, can_restore: bool) -> Option<&'static st
 
 /// Whether a storage domain fails when this one does.
 fn stalls_disks(plan: &Plan, failed: &str) -> bool {
-    plan.topology.domains.iter().any(|(name, domain)| {
-        (&**name == failed && domain.kind == DomainKind::Storage)
-            || (domain.within.iter().any(|outer| &**outer == failed) && stalls_disks(plan, name))
-    })
+    let topology = &plan.topology;
+    topology.failing_with(failed).iter().any(|it| topology.domains[it].kind == DomainKind::Storage)
 }
 
 /// Counts only the time that is certain to pass.
@@ -94,9 +91,29 @@ fn too_long(plan: &Plan) -> Option<String> {
             Expectation::NoLeader { during: span, .. }
             | Expectation::SucceedFor { during: span, .. }
             | Expectation::FailFor { during: span, .. },
-        ) => Some(Span::resolve(*span, plan.settings.election)),
+        ) => Some(span.resolve(plan.settings.election)),
         _ => None,
     });
     let [minutes, most] = [spans.sum(), LONGEST_SCRIPT].map(|time| time.as_secs().div_ceil(60));
     (minutes > most).then(|| format!("it would take {minutes} minutes, and the limit is {most}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn failing_a_domain_is_a_disk_fault_only_if_storage_fails_with_it() {
+        let cluster = r#"cluster inline
+            nodes.a1 = { site = "a", domains = ["array", "esx"] }
+            domains.ups = { kind = "power" }
+            domains.array = { kind = "storage", within = ["ups"] }
+            domains.esx = { kind = "host", within = ["ups"] }
+            end"#;
+        let failing = |domain| {
+            reason(&Plan::self_contained(&format!("{cluster}\nfail {domain}"), &[]).unwrap(), true)
+        };
+        let disk_fault = Some("line 7 needs a disk fault".to_owned());
+        assert_eq!(["array", "ups", "esx"].map(failing), [disk_fault.clone(), disk_fault, None]);
+    }
 }

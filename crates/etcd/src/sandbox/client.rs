@@ -11,7 +11,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::process::Command;
 
-use super::network::{CLIENT_PORT, Host, Network};
+use super::network::{CLIENT_ADDRESS, Host, Network};
 
 pub const NOT_LISTENING: &str = "connection refused";
 
@@ -126,7 +126,7 @@ impl Client {
 
     async fn back_up(&self, etcdctl: PathBuf, file: PathBuf) -> io::Result<()> {
         self.network.enter()?;
-        let endpoint = format!("--endpoints={CLIENT_PORT}");
+        let endpoint = format!("--endpoints={CLIENT_ADDRESS}");
         super::run(Command::new(etcdctl).args([&endpoint, "snapshot", "save"]).arg(file)).await?;
         Ok(())
     }
@@ -135,7 +135,7 @@ impl Client {
     /// the rest of the stream, and the gateway repeats any error there.
     async fn post(&self, path: &str, body: Value) -> Result<Value, Answer> {
         self.network.enter().map_err(|error| Answer::Refused(error.to_string()))?;
-        let connected = TcpStream::connect(CLIENT_PORT).await;
+        let connected = TcpStream::connect(CLIENT_ADDRESS).await;
         let mut stream = connected.map_err(|_| Answer::Refused(NOT_LISTENING.into()))?;
         let body = body.to_string();
         let head = format!("POST /v3/{path} HTTP/1.0\r\nHost: localhost\r\nContent-Length:");

@@ -1,29 +1,24 @@
-//! The machines of a run: orders are carried out on them, and their members' signs become events.
+//! The machines of a run, and the changes that are ordered for them.
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
 use nix::sys::signal::Signal;
 use quorumlab_model::Name;
 use quorumlab_model::change::{self, Change};
-use quorumlab_model::event::{ClusterId, DownCause, EventKind, Report};
+use quorumlab_model::event::{ClusterId, DownCause};
 use quorumlab_model::request::{Answer, Request, RequestId};
 use tokio::sync::mpsc;
 
-use super::client::{Call, NOT_LISTENING};
 use super::lifecycle::{Boot, Seat};
 use super::log::Directory;
 use super::member::{Launch, Member, Sign};
 use super::network::{Host, Network};
+use super::requests::GRACE;
 use super::switch::Switch;
-use super::{DISKS, emit, report, tell};
+use super::tell;
 use crate::protocol::{Brief, Notice, Order};
-
-/// How much longer than etcd a client waits, so that it hears etcd's own word for a timeout.
-const GRACE: Duration = Duration::from_millis(100);
-const REDIAL: Duration = Duration::from_millis(20);
 
 pub type Inbox = mpsc::UnboundedSender<Input>;
 
@@ -46,7 +41,9 @@ pub struct Cluster {
     pub inbox: Inbox,
     pub computers: Vec<Computer>,
     pub directory: Directory,
+    /// Each with the cluster that it was taken from.
     pub backups: BTreeMap<Name, (ClusterId, PathBuf)>,
+    /// How many processes were started, and how many clusters founded, so far.
     pub launches: u64,
     pub clusters: u32,
     switch: Switch,
@@ -76,19 +73,7 @@ impl Cluster {
             Input::Order(Order::Settle) => tell(&Notice::Settled),
             Input::Sign(launch, sign) => self.heed(launch, sign).await?,
             Input::Answered { id, cluster, request, answer } => {
-                match request {
-                    Request::AddMember { node, .. } => {
-                        self.seat_joiner(self.host(&node)?, cluster, &answer)
-                    }
-                    Request::Backup { name } if answer == Answer::Done => {
-                        self.backups.insert(name, (cluster, backup_file(id)));
-                    }
-                    Request::RemoveMember { node } if answer != Answer::Done => {
-                        self.allow_samples(&node, true)?;
-                    }
-                    _ => {}
-                }
-                emit(EventKind::Answered { id, answer });
+                self.answered(id, cluster, request, answer)?;
             }
         }
         Ok(())
@@ -157,142 +142,4 @@ impl Cluster {
         }
         Ok(())
     }
-
-    fn submit(&mut self, id: RequestId, via: &Name, request: Request) -> io::Result<()> {
-        let Some(member) = &self.computers[self.host(via)?.0].member else {
-            emit(EventKind::Answered { id, answer: Answer::Refused(NOT_LISTENING.into()) });
-            return Ok(());
-        };
-        let call = self.call_for(id, member, request.clone())?;
-        if let Request::RemoveMember { node } = &request {
-            self.allow_samples(node, false)?;
-        }
-        let (client, mut open) = (member.client.clone(), member.open.subscribe());
-        let (inbox, timeout) = (self.inbox.clone(), self.brief.request_timeout + GRACE);
-        tokio::spawn(async move {
-            let asking = async {
-                let not_listening = Answer::Refused(NOT_LISTENING.into());
-                // A new process takes a moment to listen. etcd's own clients wait for that too.
-                while open.has_changed().is_ok() && open.wait_for(|&open| open).await.is_ok() {
-                    match client.call(call.clone()).await {
-                        answer if answer == not_listening => tokio::time::sleep(REDIAL).await,
-                        answer => return answer,
-                    }
-                }
-                not_listening
-            };
-            let answer = tokio::time::timeout(timeout, asking).await;
-            let answer =
-                answer.unwrap_or(Answer::Unknown("request timed out at the client".into()));
-            _ = inbox.send(Input::Answered { id, cluster: client.cluster, request, answer });
-        });
-        Ok(())
-    }
-
-    /// A removed member lingers for a second, and panics if it is asked for its status then.
-    fn allow_samples(&self, node: &Name, allowed: bool) -> io::Result<()> {
-        if let Some(member) = &self.computers[self.host(node)?.0].member {
-            member.sampled.send_replace(allowed);
-        }
-        Ok(())
-    }
-
-    fn call_for(&self, id: RequestId, via: &Member, request: Request) -> io::Result<Call> {
-        // For a machine that is no member, an id that nobody has lets etcd say so itself.
-        let member_id = |node: &Name| -> io::Result<u64> {
-            let host = self.host(node)?;
-            Ok(via.log.members().find(|id| self.directory.get(id) == Some(&host)).unwrap_or(1))
-        };
-        Ok(match request {
-            Request::Put { key, value } => Call::Put { key, value },
-            Request::CompareAndSwap { key, expected, value } => {
-                Call::CompareAndSwap { key, expected, value }
-            }
-            Request::Get { key, stale } => Call::Get { key, stale },
-            Request::ApiPut { .. } => return Err(io::Error::other("etcd has no API server here")),
-            Request::AddMember { node, seat } => {
-                Call::Add { host: self.host(&node)?, learner: seat == change::Seat::Learner }
-            }
-            Request::Promote { node } => Call::Promote(member_id(&node)?),
-            Request::RemoveMember { node } => Call::Remove(member_id(&node)?),
-            Request::Transfer { to } => Call::Transfer(member_id(&to)?),
-            Request::Backup { .. } => {
-                let etcdctl = self.brief.programs.etcdctl.clone().ok_or(io::ErrorKind::NotFound)?;
-                Call::Backup { etcdctl, file: backup_file(id) }
-            }
-        })
-    }
-
-    async fn heed(&mut self, launch: Launch, sign: Sign) -> io::Result<()> {
-        let host = launch.host;
-        let Computer { name, seat: Some(seat), member: Some(member), .. } =
-            &mut self.computers[host.0]
-        else {
-            return Ok(());
-        };
-        if member.launch != launch {
-            return Ok(());
-        }
-        match sign {
-            Sign::Logged(line) => {
-                member.log.read(&line, host, &mut self.directory);
-                if let Some(index) = member.log.installed.take() {
-                    member.report_progress(name, member.log.term, index, index);
-                }
-            }
-            Sign::Sampled(status) => {
-                // No request has reached it yet, so this revision is what it took along.
-                if let Boot::TakeOver { parent } = seat.boot {
-                    emit(EventKind::Founded {
-                        cluster: seat.cluster,
-                        parent,
-                        kept: status.revision,
-                    });
-                    seat.boot = Boot::Found;
-                    member.open.send_replace(true);
-                }
-                member.report_progress(name, status.term, status.committed, status.applied);
-            }
-            Sign::Overdue => return self.kill(host, DownCause::Stopped).await,
-            Sign::Ended => return self.ended(host).await,
-        }
-        self.report_beliefs(host);
-        Ok(())
-    }
-
-    fn report_beliefs(&mut self, host: Host) -> Option<()> {
-        let log = &self.computers[host.0].member.as_ref()?.log;
-        let name_of = |id: &u64| Some(self.computers.get(self.directory.get(id)?.0)?.name.clone());
-        let names = |ids: &[u64]| {
-            let mut names = ids.iter().map(name_of).collect::<Option<Vec<_>>>()?;
-            names.sort();
-            Some(names)
-        };
-        let leader = log.leader().as_ref().and_then(name_of);
-        let role = Report::Role { role: log.role()?, term: log.term, leader };
-        // A new member's id is logged one line before its address.
-        let members =
-            names(&log.voters).zip(names(&log.learners)).filter(|_| !log.voters.is_empty());
-        let peers = log.members().filter_map(|id| self.directory.get(&id).copied()).collect();
-
-        let Computer { name, seat, member, .. } = &mut self.computers[host.0];
-        let (seat, member) = seat.as_mut().zip(member.as_mut())?;
-        if !member.recovered && *member.open.borrow() {
-            member.recovered = true;
-            let cluster = member.client.cluster;
-            report(name, Report::Recovered { cluster, vote: None, base: None, log: Vec::new() });
-        }
-        if let Some((voters, learners)) = members {
-            member.report_if_new(name, Report::Members { voters, learners });
-            if !seat.replaces {
-                seat.peers = peers;
-            }
-        }
-        member.report_if_new(name, role);
-        Some(())
-    }
-}
-
-fn backup_file(id: RequestId) -> PathBuf {
-    Path::new(DISKS).join(format!("backup-{}", id.0))
 }

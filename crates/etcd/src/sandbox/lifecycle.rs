@@ -12,7 +12,7 @@ use tokio::process::Command;
 use super::client::Client;
 use super::cluster::{Cluster, Computer};
 use super::member::{Launch, Member};
-use super::network::{CLIENT_PORT, Host};
+use super::network::{CLIENT_ADDRESS, Host};
 use super::{DISKS, emit, report, run};
 
 /// How a member that cannot join yet gives up. A service manager would start it again.
@@ -81,8 +81,8 @@ impl Cluster {
             format!("--initial-cluster-state={state}"),
             format!("--force-new-cluster={takes_over}"),
             format!("--listen-peer-urls={}", host.peer_url()),
-            format!("--listen-client-urls=http://{CLIENT_PORT}"),
-            format!("--advertise-client-urls=http://{CLIENT_PORT}"),
+            format!("--listen-client-urls=http://{CLIENT_ADDRESS}"),
+            format!("--advertise-client-urls=http://{CLIENT_ADDRESS}"),
             "--logger=zap".into(),
             "--log-outputs=stderr".into(),
         ]);

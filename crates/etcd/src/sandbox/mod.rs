@@ -7,6 +7,8 @@ mod lifecycle;
 mod log;
 mod member;
 mod network;
+mod requests;
+mod signs;
 mod switch;
 
 use std::io::{self, Write};

@@ -16,7 +16,7 @@ const TUN: &str = "/dev/net/tun";
 const DEVICE: &str = "wire";
 
 /// Where a member serves the clients on its machine.
-pub const CLIENT_PORT: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::LOCALHOST, 2379);
+pub const CLIENT_ADDRESS: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::LOCALHOST, 2379);
 
 /// A machine's place among those of the run, which gives it its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
