@@ -6,13 +6,10 @@ use quorumlab_judge::engine::{Insight, Until};
 use quorumlab_judge::outcome::{RunError, RunOptions};
 use quorumlab_judge::{Engine, EngineError, Lab, Outcome, Setup};
 use quorumlab_model::change::Change;
-use quorumlab_model::event::{Event, EventKind};
+use quorumlab_model::event::Event;
 use quorumlab_model::request::{Request, RequestId};
 use quorumlab_model::units::format_duration;
 use quorumlab_model::{Name, Plan};
-
-/// The bounds are looked at after this much simulated time, however long a step waits.
-const SLICE: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy)]
 pub struct Bounds {
@@ -72,21 +69,10 @@ impl Bounded {
 
 impl Engine for Bounded {
     fn advance(&mut self, until: Until, events: &mut Vec<Event>) -> Result<(), EngineError> {
-        let (deadline, pause): (_, fn(Duration) -> Until) = match until {
-            Until::Deadline(deadline) => (deadline, Until::Deadline),
-            Until::EventOrDeadline(deadline) => (deadline, Until::EventOrDeadline),
-        };
-        loop {
-            let (before, stop) = (events.len(), deadline.min(self.now() + SLICE));
-            self.engine.advance(pause(stop), events)?;
-            self.events += events.len() - before;
-            self.check()?;
-            let is_news = |event: &Event| !matches!(event.kind, EventKind::Message { .. });
-            let woken = until != Until::Deadline(deadline) && events[before..].iter().any(is_news);
-            if woken || stop == deadline {
-                return Ok(());
-            }
-        }
+        let before = events.len();
+        self.engine.advance(until, events)?;
+        self.events += events.len() - before;
+        self.check()
     }
 
     fn now(&self) -> Duration {

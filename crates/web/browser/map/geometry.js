@@ -99,7 +99,7 @@ function inBanks(layout, upright) {
     residents[site].forEach((member, seat) => {
       const across = alone && seat >= slots[site];
       const bank = across ? 1 : side;
-      const slot = across ? seat - slots[site] + slots[site] - residents[site].length / 2 : seat;
+      const slot = across ? seat - residents[site].length / 2 : seat;
       const u = start + lead + PAD + slot * (long + PAD);
       const [centre, edge, bend] = [u + long / 2, shore + SPOKE, shore + SPOKE / 3];
       members[member] = {

@@ -83,8 +83,8 @@ export class ClusterMap {
     const scale = Math.min(1.3, Math.max(TALLEST / height, 0.85));
     picture.style.maxWidth = phone ? "" : `${(width * scale) / 16}rem`;
     this.element.replaceChildren(picture);
-    if (focused)
-      picture.querySelector(`[data-part="${focused}"]`)?.dispatchEvent(new Event("refocus"));
+    const successor = focused && picture.querySelector(`[data-part="${focused}"]`);
+    if (successor instanceof SVGElement) successor.focus({ preventScroll: true });
   }
 
   /**
@@ -104,7 +104,6 @@ export class ClusterMap {
         "aria-label": label,
         role: pick ? "button" : "img",
         tabindex: pick ? 0 : null,
-        refocus: () => group.focus({ preventScroll: true }),
       },
       svg("title", {}, label),
       ...children,

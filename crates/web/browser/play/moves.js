@@ -20,12 +20,12 @@ export function movesFor(replay, { kind, index }, time) {
  * @type {(replay: Replay, link: number, time: number) => string}
  */
 export function toggleLink(replay, link, time) {
-  const { word, between, domains } = replay.layout.links[link];
+  const { name, word, between, domains } = replay.layout.links[link];
   const ends = between.map((site) => replay.layout.sites[site].word).join(" ");
   if (sceneAt(replay, time).links[link] === "up") return word ? `fail ${word}` : `cut ${ends}`;
   const past = replay.steps.filter(({ kind, started }) => kind === "action" && started <= time);
-  const failed = [word ?? replay.layout.links[link].name, ...domains].find((name) => {
-    const last = past.findLast(({ text }) => text === `fail ${name}` || text === `repair ${name}`);
+  const failed = [word ?? name, ...domains].find((it) => {
+    const last = past.findLast(({ text }) => text === `fail ${it}` || text === `repair ${it}`);
     return last?.text.startsWith("fail");
   });
   return failed ? `repair ${failed}` : `heal ${ends}`;

@@ -9,7 +9,7 @@ import { belief, describe } from "#browser/replay/scene.js";
 /** @import { Entry, Member, Replay } from "#browser/data.js" */
 
 const TERM_COLOURS = 5;
-/** In `rem`, as in the style sheet. */
+/** In `rem`, as in `logs.css`. */
 const [NAME_WIDTH, CELL_WIDTH] = [6.4, 1.85];
 
 export class Logs {

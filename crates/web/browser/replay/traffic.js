@@ -7,15 +7,14 @@ import { countBy } from "#browser/replay/history.js";
 /** @import { Layout, Replay } from "#browser/data.js" */
 /** @import { Curve, Geometry } from "#browser/map/geometry.js" */
 
-/** In the order of their codes in `messages.rs`. */
-const KINDS = ["heartbeat", "append", "vote", "snapshot", "request", "reply"];
-const SHAPES = [
-  "a3.5 3.5 0 1 0 .01 0z",
-  "m-4-4h8v8h-8z",
-  "m0-7l7 7-7 7-7-7z",
-  "m-8-5h16v10h-16z",
-  "m0-5l5 9h-10z",
-  "a2 2 0 1 0 .01 0z",
+/** In the order of their codes in `messages.rs`. Each shape is drawn from its centre. */
+const KINDS = [
+  { name: "heartbeat", shape: "m0-3.5a3.5 3.5 0 1 0 .01 0z" },
+  { name: "append", shape: "m-4-4h8v8h-8z" },
+  { name: "vote", shape: "m0-7l7 7-7 7-7-7z" },
+  { name: "snapshot", shape: "m-8-5h16v10h-16z" },
+  { name: "request", shape: "m0-5l5 9h-10z" },
+  { name: "reply", shape: "m0-2a2 2 0 1 0 .01 0z" },
 ];
 const DROPPED = -1;
 /** Wall time for which a message stays on screen, however short its flight. */
@@ -50,22 +49,19 @@ export class Traffic {
     const shortest = VISIBLE_MS * Math.min(speed, 1);
     const earliest = time - Math.max(shortest, this.#longest);
     const shapes = [];
-    let message = countBy(this.#sent, time, (sent) => sent) - 1;
-    for (
-      ;
-      message >= 0 && this.#sent[message] > earliest && shapes.length < MOST_DRAWN;
-      message--
-    ) {
+    const latest = countBy(this.#sent, time, (sent) => sent) - 1;
+    for (let message = latest; message >= 0; message--) {
+      if (this.#sent[message] <= earliest || shapes.length >= MOST_DRAWN) break;
       const [code, flight] = messages.packed.slice(3 * message + 1, 3 * message + 3);
       const progress = (time - this.#sent[message]) / Math.max(shortest, flight / 10);
       if (progress >= 1 || (flight === DROPPED && progress > 0.45)) continue;
-      const [kind, pair] = [code % KINDS.length, Math.floor(code / KINDS.length)];
+      const { name, shape } = KINDS[code % KINDS.length];
+      const pair = Math.floor(code / KINDS.length);
       const legs = journey(layout, geometry, Math.floor(pair / count), pair % count);
       const leg = progress * legs.length;
       const { x, y } = along(legs[Math.floor(leg)], leg % 1);
-      const lift = SHAPES[kind].startsWith("a") ? parseFloat(SHAPES[kind].slice(1)) : 0;
-      const look = `${KINDS[kind]}${flight === DROPPED ? " dropped" : ""}`;
-      shapes.push(svg("path", { class: look, d: `M${x} ${y - lift}${SHAPES[kind]}` }));
+      const look = `${name}${flight === DROPPED ? " dropped" : ""}`;
+      shapes.push(svg("path", { class: look, d: `M${x} ${y}${shape}` }));
     }
     return shapes;
   }

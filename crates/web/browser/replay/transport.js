@@ -8,13 +8,13 @@ const SPEEDS = [0.01, 0.05, 0.25, 0.5, 1, 2, 5, 20];
 export class Transport {
   time = 0;
   speed = 1;
-  playing = false;
+  #playing = false;
   #end = 0;
   /** @type {number[]} */
   #moments = [];
   #frame = 0;
   #changed;
-  #toggle = html("button", { class: "primary play", click: () => this.toggle() }, "Play");
+  #playButton = html("button", { class: "primary play", click: () => this.#toggle() }, "Play");
   #clock = html("span", { class: "clock" });
   #speeds = html(
     "select",
@@ -24,7 +24,7 @@ export class Transport {
   element = html(
     "div",
     { class: "transport" },
-    this.#toggle,
+    this.#playButton,
     html("button", { "aria-label": "Previous event", click: () => this.#step(-1) }, "‹ Back"),
     html("button", { "aria-label": "Next event", click: () => this.#step(1) }, "Next ›"),
     this.#speeds,
@@ -57,8 +57,8 @@ export class Transport {
     this.seek(time);
   }
 
-  toggle() {
-    if (this.playing) this.pauseAt(this.time);
+  #toggle() {
+    if (this.#playing) this.pauseAt(this.time);
     else this.play();
   }
 
@@ -81,8 +81,8 @@ export class Transport {
   /** @param {boolean} playing */
   #setPlaying(playing) {
     cancelAnimationFrame(this.#frame);
-    this.playing = playing;
-    this.#toggle.textContent = playing ? "Pause" : "Play";
+    this.#playing = playing;
+    this.#playButton.textContent = playing ? "Pause" : "Play";
   }
 
   /** @param {number} direction */
@@ -110,7 +110,7 @@ export class Transport {
       shiftKey ? this.pauseAt(this.time + 100 * direction) : this.#step(direction);
     /** @type {Record<string, () => void>} */
     const keys = {
-      " ": () => this.toggle(),
+      " ": () => this.#toggle(),
       ArrowLeft: () => move(-1),
       ArrowRight: () => move(1),
       Home: () => this.pauseAt(0),

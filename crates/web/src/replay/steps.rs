@@ -18,7 +18,7 @@ pub struct Step {
     line: usize,
     kind: &'static str,
     text: String,
-    pub started: Time,
+    started: Time,
     finished: Time,
     decided: Time,
     ok: bool,
