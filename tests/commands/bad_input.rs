@@ -72,6 +72,13 @@ fn bad_flags_are_refused() {
 }
 
 #[test]
+fn a_trace_that_would_not_fit_in_memory_is_refused_before_the_run() {
+    let folder = Folder::new().with("x.scenario", "cluster 3\nwait 24h\nexpect elections = 0\n");
+    folder.run("run x.scenario --trace t.jsonl").refuses(&["29 million events", "10 million"]);
+    assert!(!folder.path("t.jsonl").exists());
+}
+
+#[test]
 fn a_study_refuses_more_seeds_than_it_could_hold() {
     for study in ["check 3", "sizes", "tune 3"] {
         Folder::new().run(&format!("{study} --seeds 100001")).refuses(&["at most 100000 --seeds"]);

@@ -5,11 +5,14 @@ use std::time::Duration;
 
 use quorumlab_judge::outcome::{RunError, RunOptions};
 use quorumlab_judge::{Lab, Outcome, Summary, run, run_seeds};
-use quorumlab_model::Plan;
+use quorumlab_model::scenario::Step;
+use quorumlab_model::{InputError, Plan};
 use rayon::prelude::*;
 
 /// A recording of this many events takes about 100 MB.
 const EVENTS_HELD: f64 = 1e6;
+/// The most that is recorded on request.
+const EVENTS_TRACED: f64 = 1e7;
 const LIVE_AT_ONCE: usize = 64;
 
 /// When to keep the events of the first failing seed, or else of the first.
@@ -20,6 +23,7 @@ pub enum Recording {
     IfShort {
         lone_pass: bool,
     },
+    /// A run that is too long for this is refused.
     Always,
     /// For a lab whose runs cannot be repeated: each is recorded as it goes.
     Live,
@@ -50,28 +54,54 @@ pub fn sweep(
         return Ok((summary, shown));
     }
 
+    if recording == Recording::Always {
+        check_traceable(plan, time_waited(plan))?;
+    }
     let first_seed = plan.settings.seed.unwrap_or(seeds.start);
     let summary = run_seeds(lab, plan, seeds, RunOptions::default(), on_seed_done)?;
     let failure = summary.first_failure.as_ref();
+    let lasts = failure.map_or(summary.simulated.div_f64(summary.seeds as f64), |it| it.simulated);
     let wanted = match recording {
         Recording::Never => false,
         Recording::IfShort { lone_pass } => {
             (failure.is_some() || lone_pass && summary.seeds == 1)
-                && fits(plan, failure.map_or(summary.simulated, |outcome| outcome.simulated))
+                && events_in(plan, lasts) <= EVENTS_HELD
         }
-        Recording::Always | Recording::Live => true,
+        Recording::Always | Recording::Live => check_traceable(plan, lasts).map(|()| true)?,
     };
     let seed = failure.map_or(first_seed, |outcome| outcome.seed);
     let recorded = wanted.then(|| record(seed)).transpose()?;
     Ok((summary, recorded))
 }
 
+/// The least that a whole run takes, which is known before it starts.
+fn time_waited(plan: &Plan) -> Duration {
+    let waits = plan.scenario.steps.iter().filter_map(|step| match step.value {
+        Step::Wait(span) => Some(span.resolve(plan.settings.election)),
+        _ => None,
+    });
+    waits.sum()
+}
+
+fn check_traceable(plan: &Plan, simulated: Duration) -> Result<(), InputError> {
+    let events = events_in(plan, simulated);
+    if events <= EVENTS_TRACED {
+        return Ok(());
+    }
+    let [millions, limit] = [events, EVENTS_TRACED].map(|count| (count / 1e6).ceil());
+    let message = format!(
+        "a trace of {} would hold about {millions} million events, over the limit of {limit} million",
+        plan.scenario.source.name
+    );
+    Err(InputError::new(message).with_help("wait less, or lower `writes`"))
+}
+
 /// A rough count: each member has about three events for a heartbeat, and eight for a request.
-fn fits(plan: &Plan, simulated: Duration) -> bool {
+fn events_in(plan: &Plan, simulated: Duration) -> f64 {
     let times =
         |interval: Option<Duration>| interval.map_or(0.0, |it| simulated.div_duration_f64(it));
     let settings = &plan.settings;
     let requests = times(settings.writes.interval()) + times(settings.shared_requests.interval());
     let each = 3.0 * times(Some(settings.heartbeat)) + 8.0 * requests;
-    each * plan.topology.members().len() as f64 <= EVENTS_HELD
+    each * plan.topology.members().len() as f64
 }
