@@ -17,7 +17,7 @@ pub mod event;
 mod input_error;
 mod keyword;
 pub mod limits;
-pub mod millis;
+mod millis;
 mod name;
 mod plan;
 pub mod quorum;

@@ -7,37 +7,37 @@ use crate::InputError;
 use crate::units::{Bandwidth, Rate, Size, format_duration};
 
 /// Any file. The JSON that describes 5,000 Kubernetes nodes takes about half of this.
-pub const FILE_BYTES: usize = 128 << 20;
+pub(crate) const FILE_BYTES: usize = 128 << 20;
 /// A scenario or a topology.
-pub const DOCUMENT_BYTES: usize = 8 << 20;
+pub(crate) const DOCUMENT_BYTES: usize = 8 << 20;
 /// The longest DNS name.
 pub const NAME_CHARS: usize = 253;
 /// Voters and learners, those that a scenario adds included.
 pub const MEMBERS: usize = 64;
 /// Machines in a topology, workers included.
 pub const NODES: usize = 20_000;
-pub const SITES: usize = 64;
-pub const LINKS: usize = SITES * (SITES - 1) / 2;
-pub const DOMAINS: usize = 20_000;
+pub(crate) const SITES: usize = 64;
+pub(crate) const LINKS: usize = SITES * (SITES - 1) / 2;
+pub(crate) const DOMAINS: usize = 20_000;
 /// Domains within domains.
 pub const NESTING: usize = 32;
-pub const STEPS: usize = 100_000;
+pub(crate) const STEPS: usize = 100_000;
 /// All the waits and expectations of a scenario together, and so any one duration.
-pub const SIMULATED_TIME: Duration = Duration::from_secs(30 * 24 * 3600);
+pub(crate) const SIMULATED_TIME: Duration = Duration::from_secs(30 * 24 * 3600);
 /// A round trip, its jitter, or an fsync.
 pub const DELAY: Duration = Duration::from_secs(3600);
 /// Whatever repeats must let simulated time pass in between.
-pub const SHORTEST_INTERVAL: Duration = Duration::from_millis(1);
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(1);
 /// etcd's own limit.
 pub const ELECTION: Duration = Duration::from_secs(50);
-pub const WRITE_RATE: Rate = Rate { per_thousand_seconds: 10_000 * 1000 };
+pub(crate) const WRITE_RATE: Rate = Rate { per_thousand_seconds: 10_000 * 1000 };
 /// The background load over a whole scenario.
-pub const REQUESTS: u64 = 50_000_000;
+pub(crate) const REQUESTS: u64 = 50_000_000;
 /// The store, or its quota.
-pub const DATA: Size = Size { bytes: 1 << 40 };
+pub(crate) const DATA: Size = Size { bytes: 1 << 40 };
 /// At this speed the largest store still crosses a link in under 2^64 nanoseconds.
-pub const LOWEST_BANDWIDTH: Bandwidth = Bandwidth { bits_per_second: 1000 };
-pub const MTU: u32 = 65_535;
+pub(crate) const LOWEST_BANDWIDTH: Bandwidth = Bandwidth { bits_per_second: 1000 };
+pub(crate) const MTU: u32 = 65_535;
 
 /// Refuses a count or a quantity that is past its limit.
 pub fn at_most<T: PartialOrd + Display>(what: &str, value: T, limit: T) -> Result<T, InputError> {

@@ -63,8 +63,8 @@ fn layout(loaded: &Loaded) -> String {
 }
 
 fn settings(loaded: &Loaded) -> Vec<String> {
-    let pairs = loaded.topology.settings.iter().map(|setting| setting.key_and_value());
-    let mut settings: Vec<_> = pairs.map(|(key, value)| format!("{key}={value}")).collect();
+    let lines = loaded.topology.settings.iter().map(ToString::to_string);
+    let mut settings: Vec<_> = lines.map(|line| line.replacen(' ', "=", 1)).collect();
     settings.sort();
     settings
 }

@@ -22,8 +22,8 @@ pub(super) struct Cursor<'a> {
 
 pub(super) struct Word<'a> {
     pub text: Cow<'a, str>,
-    pub quoted: bool,
-    pub bytes: Range<usize>,
+    quoted: bool,
+    bytes: Range<usize>,
 }
 
 impl Word<'_> {
@@ -32,7 +32,7 @@ impl Word<'_> {
         !self.quoted && self.text.eq_ignore_ascii_case(keyword)
     }
 
-    pub fn target(&self) -> Target {
+    fn target(&self) -> Target {
         let roles =
             [("all", Target::All), ("leader", Target::Leader), ("follower", Target::Follower)];
         let role = roles.into_iter().find(|(keyword, _)| self.is(keyword));
@@ -62,7 +62,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// From the next word to the end of the line.
-    pub fn rest(&self) -> &'a str {
+    fn rest(&self) -> &'a str {
         self.source.text[self.position..self.line_end].trim_start_matches(is_blank)
     }
 
@@ -140,7 +140,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A name or a keyword.
-    pub fn word(&mut self, what: &str) -> Parsed<Word<'a>> {
+    fn word(&mut self, what: &str) -> Parsed<Word<'a>> {
         self.word_until(what, ends_name)
     }
 

@@ -10,7 +10,7 @@ use crate::units::{format_duration, parse_count, parse_duration};
 use crate::{InputError, limits};
 
 impl Setting {
-    pub const KEYS: [&'static str; 17] = [
+    pub(crate) const KEYS: [&'static str; 17] = [
         "preset",
         "heartbeat",
         "election",
@@ -56,7 +56,7 @@ impl Setting {
     }
 
     /// The key, and the value as [`Setting::parse`] reads it.
-    pub fn key_and_value(&self) -> (&'static str, String) {
+    pub(crate) fn key_and_value(&self) -> (&'static str, String) {
         let switch = |on: bool| if on { "on" } else { "off" }.to_owned();
         match *self {
             Self::Preset(preset) => ("preset", preset.to_string()),

@@ -114,3 +114,14 @@ fn duration(description: &str) -> Value {
     let pattern = "^[0-9.]+ ?(ns|us|µs|ms|s|m|min|h|d)$";
     json!({ "type": "string", "pattern": pattern, "description": description })
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_setting_is_described() {
+        let schema = super::settings();
+        for key in crate::Setting::KEYS {
+            assert!(schema["properties"][key].is_object(), "{key}");
+        }
+    }
+}

@@ -1,4 +1,4 @@
-use quorumlab_model::{Plan, limits};
+use quorumlab_model::Plan;
 
 use crate::{OFFICE, assert_blames};
 
@@ -74,7 +74,7 @@ fn an_inline_cluster_keeps_its_lines_and_its_links() {
 
 #[test]
 fn too_many_members_or_steps_are_refused() {
-    let steps = format!("cluster 3\n{}", "heal\n".repeat(limits::STEPS + 1));
+    let steps = format!("cluster 3\n{}", "heal\n".repeat(100_001));
     for text in ["cluster 65", "cluster 64\nadd voter x in a", &steps] {
         assert!(Plan::self_contained(text, &[]).unwrap_err().message.contains("over the limit"));
     }

@@ -1,6 +1,6 @@
 use std::fs::{self, File};
 
-use quorumlab_model::{Scenario, Source, limits};
+use quorumlab_model::{Scenario, Source};
 
 const CLEAN: &str = "cluster 2+1\nset pre-vote off\ncut a1,a2 -> b\nput k \"a # b\" via leader\n\
                      expect voters a1,a2,b1\nexpect elections <= 1\n";
@@ -9,7 +9,7 @@ const CLEAN: &str = "cluster 2+1\nset pre-vote off\ncut a1,a2 -> b\nput k \"a # 
 fn a_scenario_reads_the_same_however_it_was_typed_and_saved() {
     let typed = "\u{feff}# é\r\nCLUSTER 2 + 1\r\n\r\n\tSet Pre-Vote = OFF # why\r\nCut a1 , a2->b\r\n\
                  PUT k \"a # b\" Via LEADER\r\nexpect\tvoters a1, a2 b1\r\nexpect Elections<=1";
-    let utf16 = typed.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = typed.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let file = tempfile::NamedTempFile::new().unwrap();
     for bytes in [typed.as_bytes().to_vec(), utf16] {
         fs::write(&file, bytes).unwrap();
@@ -27,6 +27,6 @@ fn a_file_that_cannot_be_read_says_why() {
     assert!(error().contains("cannot read") && error().contains("x.scenario"));
     fs::write(&path, b"cluster 3\nsay \"caf\xe9\"").unwrap();
     assert!(error().contains(":2: this is not UTF-8"));
-    File::create(&path).unwrap().set_len(limits::FILE_BYTES as u64 + 1).unwrap();
+    File::create(&path).unwrap().set_len((128 << 20) + 1).unwrap();
     assert!(error().contains("over the limit"));
 }

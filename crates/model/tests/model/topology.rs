@@ -97,12 +97,9 @@ fn only_defaults_in_use_are_assumptions() {
 }
 
 #[test]
-fn the_schema_knows_every_key() {
+fn the_schema_knows_every_key_of_a_file() {
     let schema = Topology::json_schema();
     let tables = &schema["properties"];
-    for key in Setting::KEYS {
-        assert!(tables["settings"]["properties"][key].is_object(), "{key}");
-    }
     let file: toml::Table = OFFICE.parse().unwrap();
     for table in ["nodes", "domains", "links"] {
         let entries = file[table].as_table().unwrap().values();
