@@ -24,6 +24,7 @@ pub mod quorum;
 pub mod request;
 pub mod scenario;
 pub mod settings;
+mod shorthand;
 mod source;
 pub mod topology;
 pub mod trace;

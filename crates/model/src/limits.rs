@@ -42,7 +42,7 @@ pub(crate) const MTU: u32 = 65_535;
 /// Refuses a count or a quantity that is past its limit.
 pub fn at_most<T: PartialOrd + Display>(what: &str, value: T, limit: T) -> Result<T, InputError> {
     if value > limit {
-        return Err(InputError::new(format!("{what}: {value} is over the limit of {limit}")));
+        return Err(over(what, value, limit));
     }
     Ok(value)
 }
@@ -53,10 +53,13 @@ pub(crate) fn no_longer(
     limit: Duration,
 ) -> Result<Duration, InputError> {
     if value > limit {
-        let [value, limit] = [value, limit].map(format_duration);
-        return Err(InputError::new(format!("{what}: {value} is over the limit of {limit}")));
+        return Err(over(what, format_duration(value), format_duration(limit)));
     }
     Ok(value)
+}
+
+fn over<T: Display>(what: &str, value: T, limit: T) -> InputError {
+    InputError::new(format!("{what}: {value} is over the limit of {limit}"))
 }
 
 pub(crate) fn interval(what: &str, value: Duration) -> Result<Duration, InputError> {

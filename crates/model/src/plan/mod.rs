@@ -41,15 +41,27 @@ impl Plan {
 
     /// For a scenario whose cluster is a shorthand or inline.
     pub fn self_contained(text: &str, flags: &[Setting]) -> Result<Self, InputError> {
-        let scenario = Scenario::parse(Source::new("<scenario>", text))?;
+        Self::parse(Source::new("<scenario>", text), flags, |_| {
+            Err(InputError::new("a cluster cannot be read from a file here")
+                .with_help("use a shorthand such as `2+1`, or `cluster inline`"))
+        })
+    }
+
+    /// `load` is given the paths on the `cluster` line, if it has any. An error of its own that has
+    /// no place is put on that line.
+    pub fn parse(
+        source: Source,
+        flags: &[Setting],
+        load: impl FnOnce(&[String]) -> Result<Topology, InputError>,
+    ) -> Result<Self, InputError> {
+        let scenario = Scenario::parse(source)?;
         let topology = match &scenario.cluster.value {
             Cluster::Shorthand(sizes) => Topology::shorthand(sizes),
             Cluster::Inline(topology) => topology.clone(),
-            Cluster::Files(_) => {
-                return Err(InputError::new("a cluster cannot be read from a file here")
-                    .with_help("use a shorthand such as `2+1`, or `cluster inline`")
-                    .at(&scenario.source, scenario.cluster.bytes));
-            }
+            Cluster::Files(paths) => load(paths).map_err(|error| match error.place {
+                Some(_) => error,
+                None => error.at(&scenario.source, scenario.cluster.bytes.clone()),
+            })?,
         };
         Self::new(scenario, topology, flags)
     }

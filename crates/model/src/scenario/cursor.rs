@@ -13,6 +13,9 @@ use crate::{InputError, Name, Source};
 
 pub(super) type Parsed<T> = Result<T, InputError>;
 
+/// Words that are names only in quotes.
+pub(super) const RESERVED: &[&str] = &["all", "leader", "follower", "none"];
+
 pub(super) struct Cursor<'a> {
     source: &'a Source,
     /// The end of what was last taken.
@@ -167,7 +170,7 @@ impl<'a> Cursor<'a> {
 
     /// A name that a step introduces, and that a later WHO must be able to say.
     pub fn new_name(&mut self) -> Parsed<Name> {
-        if ["all", "leader", "follower", "none"].iter().any(|word| self.sees(word)) {
+        if RESERVED.iter().any(|word| self.sees(word)) {
             let help = "that word has a meaning already: choose another, or put it in quotes";
             return Err(self.expected("a new name").with_help(help));
         }

@@ -12,8 +12,7 @@ use std::ops::Range;
 pub(crate) use cursor::find_word;
 pub use step::*;
 
-use crate::input_error::excerpt;
-use crate::{InputError, Setting, Source, Topology, limits};
+use crate::{InputError, Setting, Source, Topology};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scenario {
@@ -57,24 +56,4 @@ pub enum Cluster {
     Files(Vec<String>),
     /// A topology written between `cluster inline` and `end`.
     Inline(Topology),
-}
-
-impl Cluster {
-    /// The voters in each site. `None` if the text is no shorthand at all, and so may be a path.
-    pub fn parse_shorthand(text: &str) -> Option<Result<Vec<usize>, InputError>> {
-        let in_alphabet = |c: char| c.is_ascii_digit() || c == '+' || c.is_whitespace();
-        (!text.trim().is_empty() && text.chars().all(in_alphabet)).then(|| site_sizes(text))
-    }
-}
-
-fn site_sizes(text: &str) -> Result<Vec<usize>, InputError> {
-    let size = |part: &str| match crate::units::parse_count(part) {
-        Ok(size @ 1..) => limits::at_most("members", size, limits::MEMBERS as u64),
-        _ => Err(InputError::new(format!("{} is not a cluster", excerpt(text.trim())))
-            .with_help("give each site's voters, at least one, as in `3` or `2+2+1`")),
-    };
-    let sizes = text.split('+').map(|part| Ok(size(part)? as usize));
-    let sizes = sizes.collect::<Result<Vec<_>, InputError>>()?;
-    limits::at_most("members", sizes.iter().sum(), limits::MEMBERS)?;
-    Ok(sizes)
 }

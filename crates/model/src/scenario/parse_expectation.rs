@@ -106,10 +106,3 @@ fn comparison(cursor: &mut Cursor<'_>) -> Parsed<Comparison> {
     let found = longest_first.into_iter().find(|it| cursor.accept_symbol(it.as_str()));
     found.ok_or_else(|| cursor.expected("`=`, `<`, `<=`, `>` or `>=`"))
 }
-
-impl Traffic {
-    /// The word for such requests going through.
-    pub(super) fn success(self) -> &'static str {
-        if self == Self::Writes { "commit" } else { "succeed" }
-    }
-}

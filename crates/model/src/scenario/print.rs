@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::cursor::is_blank;
+use super::cursor::{RESERVED, is_blank};
 use super::{Action, Cluster, Expectation, LinkChange, Scenario, Step, Target, Who};
 use crate::{Name, Setting};
 
@@ -22,7 +22,7 @@ fn name(name: &Name) -> String {
     if name.contains([',', '=', '<', '>']) {
         return quoted(name);
     }
-    text(name, &["all", "leader", "follower", "none"])
+    text(name, RESERVED)
 }
 
 fn path(path: &str) -> String {

@@ -1,3 +1,5 @@
+//! Every step that a scenario can hold. docs/scenarios.md says what each means.
+
 use crate::Name;
 use crate::keyword::keywords;
 use crate::units::{Bandwidth, Share, Span};
@@ -241,6 +243,13 @@ keywords!(Traffic, "kind of request", {
     Reads => "reads",
     StaleReads => "stale-reads",
 });
+
+impl Traffic {
+    /// The word for such requests going through.
+    pub(super) fn success(self) -> &'static str {
+        if self == Self::Writes { "commit" } else { "succeed" }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Counter {

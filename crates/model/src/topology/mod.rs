@@ -1,5 +1,6 @@
 //! Where the nodes stand, what they share, and what joins the sites.
 
+mod assumptions;
 mod parse;
 mod print;
 mod query;

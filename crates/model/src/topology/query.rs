@@ -1,26 +1,11 @@
 //! Who is where. Every list is sorted by name.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
-use super::{Node, NodeRole, Path, Topology};
-use crate::units::format_duration;
-use crate::{Name, Settings};
+use super::{Node, NodeRole, Topology};
+use crate::Name;
 
 impl Topology {
-    /// `[2, 1]` gives `a1` and `a2` in site `a`, and `b1` in site `b`.
-    pub fn shorthand(voters_by_site: &[usize]) -> Self {
-        let mut topology = Self::default();
-        for (index, &voters) in voters_by_site.iter().enumerate() {
-            let site = Name::from(site_letters(index));
-            for number in 1..=voters {
-                let node = Node { site: Some(site.clone()), ..Node::default() };
-                topology.nodes.insert(format!("{site}{number}").into(), node);
-            }
-        }
-        topology
-    }
-
     /// Every site that is named, including one that only routes or holds the balancer.
     pub fn sites(&self) -> Vec<Name> {
         let of_nodes = self.nodes.values().filter_map(|node| node.site.as_ref());
@@ -72,47 +57,7 @@ impl Topology {
         })
     }
 
-    /// What a run takes for granted because the topology does not say.
-    pub fn assumptions(&self, settings: &Settings) -> Vec<String> {
-        let mut assumptions = Vec::new();
-        let mut assume = |time: Duration, what: &str| {
-            let time = format_duration(time);
-            let (number, unit) = time.split_at(time.find(char::is_alphabetic).unwrap_or(0));
-            assumptions.push(format!("{number} {unit} {what}"));
-        };
-        let places: BTreeSet<_> = self.nodes.values().map(|node| &node.site).collect();
-        if places.len() < self.nodes.len() {
-            assume(Path::LOCAL.rtt, "round trip inside a site");
-        }
-        let unplaced = self.nodes_where(|node| node.site.is_none());
-        let links = self.effective_links();
-        if links.values().any(|link| link.rtt.is_none())
-            || (!unplaced.is_empty() && places.len() > 1)
-        {
-            assume(settings.rtt, "round trip between sites");
-        }
-        if self.nodes.values().any(|node| node.is_member() && node.fsync.is_none()) {
-            assume(settings.fsync, "fsync");
-        }
-        if settings.data.bytes > 0 && links.values().any(|link| link.bandwidth.is_none()) {
-            assumptions.push(format!("{} between sites", Path::LOCAL.bandwidth));
-        }
-        if !unplaced.is_empty() {
-            let count = unplaced.len();
-            let nodes = if count > 5 { format!("{count} nodes") } else { unplaced.join(", ") };
-            assumptions.push(format!("the site of {nodes} is unknown, and taken to be one place"));
-        }
-        assumptions
-    }
-
-    fn nodes_where(&self, wanted: impl Fn(&Node) -> bool) -> Vec<Name> {
+    pub(super) fn nodes_where(&self, wanted: impl Fn(&Node) -> bool) -> Vec<Name> {
         self.nodes.iter().filter(|(_, node)| wanted(node)).map(|(name, _)| name.clone()).collect()
     }
-}
-
-/// `a` to `z`, then `aa`, `ab` and so on.
-fn site_letters(index: usize) -> String {
-    let mut letters = if index < 26 { String::new() } else { site_letters(index / 26 - 1) };
-    letters.push(char::from(b'a' + (index % 26) as u8));
-    letters
 }
