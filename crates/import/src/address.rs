@@ -3,7 +3,7 @@
 use std::fmt;
 use std::net::{IpAddr, Ipv6Addr};
 
-use crate::reading::is_host_name;
+use crate::names::is_host_name;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Address {

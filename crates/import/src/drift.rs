@@ -1,19 +1,44 @@
 //! Where two accounts of a cluster's membership differ.
 
-use quorumlab_model::Topology;
-use quorumlab_model::topology::NodeRole;
+use quorumlab_model::{Name, Topology};
 
-use crate::Warning;
 use crate::address::Address;
+use crate::identity::identify;
+use crate::merge::join_parts;
 use crate::reading::{Kind, Machine, Reading, Seat};
+use crate::{Loaded, SiteRule, Warning, site_rule};
+
+/// The topology stands as written, but for `--site`; the readings are held against it.
+pub fn compare(
+    name: &str,
+    mut topology: Topology,
+    readings: Vec<Reading>,
+    sites: &[SiteRule],
+) -> Loaded {
+    let mut machines = machines_of(&topology);
+    let mut warnings = site_rule::place(sites, &mut machines);
+    for (node, machine) in topology.nodes.values_mut().zip(&machines) {
+        node.site = machine.site.as_deref().map(Name::from);
+    }
+    let mut notes = Vec::new();
+    for reading in join_parts(readings) {
+        warnings.extend(reading.all_warnings());
+        let twins = identify(&reading.machines, &machines);
+        warnings.extend(between(&machines, name, &reading, &twins));
+        notes.push(format!(
+            "{} is only compared with {name}, which is used as written",
+            reading.file
+        ));
+    }
+    Loaded { topology, warnings, notes }
+}
 
 /// A topology's nodes in name order, as a file would give them.
-pub fn machines_of(topology: &Topology) -> Vec<Machine> {
-    let seats = [(NodeRole::Voter, Seat::Voter), (NodeRole::Learner, Seat::Learner)];
+fn machines_of(topology: &Topology) -> Vec<Machine> {
     let machines = topology.nodes.iter().map(|(name, node)| Machine {
         name: name.to_string(),
         addresses: node.address.as_deref().and_then(Address::parse).into_iter().collect(),
-        seat: seats.iter().find(|(role, _)| node.roles.contains(role)).map(|&(_, seat)| seat),
+        seat: [Seat::Voter, Seat::Learner].into_iter().find(|it| node.roles.contains(&it.role())),
         unstarted: !node.started,
         site: node.site.as_deref().map(String::from),
         ..Machine::default()
@@ -29,39 +54,35 @@ pub fn between(
     twins: &[Option<usize>],
 ) -> Vec<Warning> {
     let other_file = &other.file;
+    let only_in = |name: &str, seat: Seat, here: &str, there: &str| {
+        format!("{name} is a {} in {here}, but not in {there}", seat.role())
+    };
     let mut differences = Vec::new();
     let mut theirs = vec![None; used.len()];
     for (machine, twin) in other.machines.iter().zip(twins) {
         match (twin, machine.seat) {
             (Some(twin), _) => theirs[*twin] = Some(machine),
             (None, Some(seat)) => {
-                let (name, seat) = (&machine.name, seat.word());
-                differences
-                    .push(format!("{name} is a {seat} in {other_file}, but not in {used_file}"));
+                differences.push(only_in(&machine.name, seat, other_file, used_file))
             }
             (None, None) => {}
         }
     }
-    let knows_learners = matches!(other.kind, Kind::Members | Kind::Status);
+    // Pods and nodes look the same whether their member votes or not.
+    let tells_seats = !matches!(other.kind, Kind::Pods | Kind::Nodes);
     for (ours, theirs) in used.iter().zip(theirs) {
         let name = &ours.name;
         match (ours.seat, theirs.and_then(|machine| machine.seat)) {
-            (Some(a), Some(b)) if a != b && (knows_learners || other.kind == Kind::Inventory) => {
-                let (a, b) = (a.word(), b.word());
+            (Some(a), Some(b)) if a != b && tells_seats => {
+                let (a, b) = (a.role(), b.role());
                 differences
                     .push(format!("{name} is a {a} in {used_file}, but a {b} in {other_file}"));
             }
             // A status shows only who was asked, and a node list has no external etcd.
             (Some(seat), None) if !matches!(other.kind, Kind::Status | Kind::Nodes) => {
-                let seat = seat.word();
-                differences
-                    .push(format!("{name} is a {seat} in {used_file}, but not in {other_file}"));
+                differences.push(only_in(name, seat, used_file, other_file));
             }
-            (None, Some(seat)) => {
-                let seat = seat.word();
-                differences
-                    .push(format!("{name} is a {seat} in {other_file}, but not in {used_file}"));
-            }
+            (None, Some(seat)) => differences.push(only_in(name, seat, other_file, used_file)),
             _ => {}
         }
         if other.kind == Kind::Members && theirs.is_some_and(|m| m.unstarted) && !ours.unstarted {

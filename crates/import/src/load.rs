@@ -4,37 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use quorumlab_model::scenario::Cluster;
-use quorumlab_model::{InputError, Name, Source, Topology};
+use quorumlab_model::{InputError, Source, Topology};
 
-use crate::identity::identify;
 use crate::inventory::{folder, kubespray};
-use crate::reading::Reading;
-use crate::recognise::{Findings, is_topology};
+use crate::recognise::Findings;
 use crate::refusal::read_source;
-use crate::site_rule::{self, SiteRule};
-use crate::{drift, merge};
-
-/// A cluster as it was understood.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Loaded {
-    pub topology: Topology,
-    pub warnings: Vec<Warning>,
-    /// What was assumed because the files do not say.
-    pub notes: Vec<String>,
-}
-
-/// Something in the files that was read, but deserves a look.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Warning {
-    pub code: &'static str,
-    pub message: String,
-}
-
-impl Warning {
-    pub(crate) fn new(code: &'static str, message: String) -> Self {
-        Self { code, message }
-    }
-}
+use crate::sniff::is_topology;
+use crate::{Loaded, SiteRule, drift, merge};
 
 /// Loads a shorthand, a topology file, operator files or an inventory folder; `-` is standard
 /// input. Paths are relative to `base_dir`. Operator files beside a topology are only compared.
@@ -147,7 +123,7 @@ impl Loader {
         }
         let files: BTreeSet<_> = readings.iter().map(|reading| reading.file.clone()).collect();
         let mut loaded = match self.topology {
-            Some((name, topology)) => compare(&name, topology, readings, sites),
+            Some((name, topology)) => drift::compare(&name, topology, readings, sites),
             None if readings.is_empty() => {
                 return Err(InputError::new("no cluster was given")
                     .with_help("give a shorthand such as 2+1, a topology, or operator files"));
@@ -161,33 +137,4 @@ impl Loader {
         })?;
         Ok(loaded)
     }
-}
-
-/// The topology stands as written, but for `--site`; the readings are held against it.
-fn compare(
-    name: &str,
-    mut topology: Topology,
-    readings: Vec<Reading>,
-    sites: &[SiteRule],
-) -> Loaded {
-    let mut machines = drift::machines_of(&topology);
-    let mut warnings = site_rule::place(sites, &mut machines);
-    for (node, machine) in topology.nodes.values_mut().zip(&machines) {
-        node.site = machine.site.as_deref().map(Name::from);
-    }
-    let mut notes = Vec::new();
-    for reading in merge::join_parts(readings) {
-        warnings.extend(reading.all_warnings());
-        warnings.extend(drift::between(
-            &machines,
-            name,
-            &reading,
-            &identify(&reading.machines, &machines),
-        ));
-        notes.push(format!(
-            "{} is only compared with {name}, which is used as written",
-            reading.file
-        ));
-    }
-    Loaded { topology, warnings, notes }
 }

@@ -6,9 +6,9 @@ use std::mem::discriminant;
 use quorumlab_model::topology::{Node, NodeRole};
 use quorumlab_model::{InputError, Name, Topology};
 
-use crate::etcd::status::USE_MEMBER_LIST;
 use crate::identity::identify;
 use crate::reading::{Kind, Machine, Reading, Seat};
+use crate::refusal::voters_unknown;
 use crate::site_rule::{self, SiteRule};
 use crate::{Loaded, Warning, drift};
 
@@ -87,7 +87,8 @@ pub fn join_parts(readings: Vec<Reading>) -> Vec<Reading> {
 
 /// Every machine once, named by the first reading that has it, and where each reading's went.
 fn unite(readings: &[Reading]) -> (Vec<Machine>, Vec<Vec<usize>>) {
-    const KINDS: usize = 5;
+    // Trying every waiting file at every turn would be slow with hundreds of them.
+    const TRIED: usize = 5;
     let mut machines = Vec::new();
     let mut places = vec![Vec::new(); readings.len()];
     let mut waiting: Vec<_> = (0..readings.len()).collect();
@@ -97,7 +98,7 @@ fn unite(readings: &[Reading]) -> (Vec<Machine>, Vec<Vec<usize>>) {
         twins.filter(|(machine, twin)| machine.seat.is_some() && twin.is_some()).count()
     };
     while !waiting.is_empty() {
-        let candidates = 0..if machines.is_empty() { 1 } else { waiting.len().min(KINDS) };
+        let candidates = 0..if machines.is_empty() { 1 } else { waiting.len().min(TRIED) };
         let best =
             candidates.min_by_key(|&at| Reverse(acquaintances(&readings[waiting[at]], &machines)));
         let next = waiting.remove(best.unwrap_or_default());
@@ -136,16 +137,13 @@ fn absorb(known: &mut Vec<Machine>, new: &[Machine]) -> Vec<usize> {
 /// The position of the reading that says who votes.
 fn choose(readings: &[Reading], places: &[Vec<usize>]) -> Result<usize, InputError> {
     let doubt = |reading: &Reading| {
-        let refusal = |cause| {
-            InputError::new(format!("{}: {cause}", reading.file)).with_help(USE_MEMBER_LIST)
-        };
         let is_empty = reading.machines.iter().all(|machine| machine.seat != Some(Seat::Voter));
         let cause = match (reading.misses_leader, is_empty) {
             (true, _) => Some("no endpoint in it is the leader, so a voter may be missing"),
             (_, true) => Some("it lists no etcd voter"),
             _ => None,
         };
-        reading.doubt.clone().or(cause.map(refusal))
+        reading.doubt.clone().or(cause.map(|cause| voters_unknown(&reading.file, cause)))
     };
     let members = |position: usize| {
         let placed = readings[position].machines.iter().zip(&places[position]);
@@ -171,14 +169,13 @@ fn choose(readings: &[Reading], places: &[Vec<usize>]) -> Result<usize, InputErr
 
 fn add_node(topology: &mut Topology, warnings: &mut Vec<Warning>, machine: Machine) {
     let roles = [
-        (machine.seat == Some(Seat::Voter), NodeRole::Voter),
-        (machine.seat == Some(Seat::Learner), NodeRole::Learner),
-        (machine.api, NodeRole::Api),
-        (machine.worker, NodeRole::Worker),
+        machine.seat.map(Seat::role),
+        machine.api.then_some(NodeRole::Api),
+        machine.worker.then_some(NodeRole::Worker),
     ];
     let node = Node {
         site: machine.site.map(Name::from),
-        roles: roles.into_iter().filter_map(|(has, role)| has.then_some(role)).collect(),
+        roles: roles.into_iter().flatten().collect(),
         address: machine.addresses.first().map(|address| address.host.clone()),
         started: !machine.unstarted,
         ..Node::default()

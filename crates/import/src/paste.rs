@@ -118,3 +118,9 @@ fn is_noise(line: &str) -> bool {
     ];
     STARTS.iter().any(|start| line.starts_with(start))
 }
+
+/// An error that a tool printed among its rows.
+pub fn is_complaint(line: &str) -> bool {
+    let line = line.trim_start().to_lowercase();
+    ["failed to ", "error:", "error ", "* ", "1 error occurred"].iter().any(|s| line.starts_with(s))
+}

@@ -1,6 +1,6 @@
 //! What one file says about a cluster, before it is merged with the others.
 
-use quorumlab_model::topology::Balancer;
+use quorumlab_model::topology::{Balancer, NodeRole};
 use quorumlab_model::{InputError, Setting};
 
 use crate::Warning;
@@ -27,10 +27,10 @@ impl Seat {
         if is_learner { Self::Learner } else { Self::Voter }
     }
 
-    pub fn word(self) -> &'static str {
+    pub fn role(self) -> NodeRole {
         match self {
-            Self::Voter => "voter",
-            Self::Learner => "learner",
+            Self::Voter => NodeRole::Voter,
+            Self::Learner => NodeRole::Learner,
         }
     }
 }
@@ -105,26 +105,5 @@ impl Reading {
         if !self.settings.contains(&setting) {
             self.settings.push(setting);
         }
-    }
-}
-
-/// Whether a word can be a host's name. Anything else is never printed: it may be a secret.
-pub fn is_host_name(word: &str) -> bool {
-    word.len() <= 253
-        && word.chars().any(char::is_alphanumeric)
-        && word.chars().all(|c| {
-            c.is_alphanumeric()
-                || !c.is_ascii() && !c.is_control() && !c.is_whitespace()
-                || "-_.:".contains(c)
-        })
-}
-
-/// A few names for a message, however many there are.
-pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 7;
-    let names: Vec<_> = names.into_iter().collect();
-    match names.split_at_checked(SHOWN) {
-        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
-        _ => names.join(", "),
     }
 }

@@ -1,4 +1,4 @@
-//! Tells from its content what a file is, and hands it to that reader.
+//! Hands each file, and each output within it, to the reader of its kind.
 
 use quorumlab_model::limits::at_most;
 use quorumlab_model::{InputError, Source};
@@ -9,7 +9,8 @@ use crate::kubernetes::{nodes, pods};
 use crate::limits;
 use crate::paste::{self, Output};
 use crate::reading::{Kind, Reading};
-use crate::refusal::{Line, as_template};
+use crate::refusal::{Line, USE_MEMBER_LIST, as_template};
+use crate::sniff::{has_extension, is_ini, is_json, is_yaml, starts_json};
 use crate::table::{self, Table};
 use crate::tree::{Tree, json, yaml};
 
@@ -23,49 +24,6 @@ pub struct Findings {
     pub readings: Vec<Reading>,
     /// Inventory files add up to one inventory, as they do for Ansible.
     pub inventory: Inventory,
-}
-
-/// A topology's errors quote its lines, so nothing that may be an inventory counts as one.
-pub fn is_topology(source: &Source) -> bool {
-    const STARTS: [&str; 5] = ["[nodes.", "[domains.", "[links.", "nodes.", "nodes={"];
-    let (mut looks_like_one, mut under_nodes) = (has_extension(&source.name, "toml"), false);
-    for line in source.text.lines().filter(|line| !line.trim_start().starts_with('#')).take(2_000) {
-        let line: String = line.chars().filter(|c| !c.is_whitespace()).take(200).collect();
-        let line = line.trim_start_matches('\u{feff}').to_lowercase();
-        let sets_ansible = line.contains("ansible_") && line.contains('=') && !line.contains('"');
-        let is_group = ["[etcd", "[all", "[kube"].iter().any(|start| line.starts_with(start));
-        if sets_ansible || is_group || line.ends_with(":vars]") {
-            return false;
-        }
-        looks_like_one |= STARTS.iter().any(|start| line.starts_with(start))
-            || ["[settings]", "version=1"].contains(&&*line)
-            || under_nodes && line.contains("={");
-        under_nodes |= line == "[nodes]";
-    }
-    looks_like_one
-}
-
-fn has_extension(file: &str, wanted: &str) -> bool {
-    file.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case(wanted))
-}
-
-fn starts_yaml(line: &str) -> bool {
-    let line = line.trim();
-    let key = line
-        .split_once(':')
-        .filter(|(_, rest)| rest.chars().next().is_none_or(char::is_whitespace));
-    let is_key =
-        |key: &str| key.trim().chars().all(|c| c.is_alphanumeric() || "-_.\"'".contains(c));
-    let is_field = line.contains("\" : ");
-    line == "---"
-        || line.starts_with("%YAML")
-        || key.is_some_and(|(key, _)| is_key(key) && !is_field)
-}
-
-fn starts_json(line: &str) -> bool {
-    let inside = line.trim().trim_start_matches('[').trim_start();
-    let object = inside.strip_prefix('{').map(str::trim_start);
-    object.map_or(inside.is_empty(), |rest| rest.is_empty() || rest.starts_with(['"', '}']))
 }
 
 impl Findings {
@@ -82,17 +40,13 @@ impl Findings {
             return Err(refusal.with_help("pipe `ansible-vault view FILE` to `-`"));
         }
         let (inventories, readings) = (self.inventory.files.len(), self.readings.len());
-        let has_rows =
-            |(_, text): (Line, &str)| members::is_simple_row(text) || text.starts_with("+--");
-        if starts_yaml(first) && !whole.lines().take(5).any(has_rows) && !is_titled_table(whole) {
+        if is_yaml(whole) {
             self.read_documents(line, &yaml::parse(file, &text)?)?;
             if has_extension(file, "ini") && self.inventory.files.len() > inventories {
                 let advice = "it holds YAML, which Ansible will not read until it is named .yaml";
                 self.inventory.warn("misnamed-file", format!("{file}: {advice}"));
             }
-        } else if !starts_json(first)
-            && whole.lines().any(|(_, text)| inventory::ini::is_section(text))
-        {
+        } else if is_ini(whole) {
             inventory::ini::read(&mut self.inventory, whole)?;
         } else {
             self.read_session(whole)?;
@@ -112,8 +66,7 @@ impl Findings {
         for output in session.split() {
             let first = self.readings.len();
             // JSON can run to millions of lines, which need not be searched for a header.
-            let is_json = output.lines().next().is_some_and(|(_, text)| starts_json(text));
-            let tables = if is_json { Vec::new() } else { table::tables(output)? };
+            let tables = if is_json(output) { Vec::new() } else { table::tables(output)? };
             for table in &tables {
                 self.readings.extend(read_table(table).transpose()?);
                 look_alike = look_alike.or_else(|| refuse_look_alike(table));
@@ -189,13 +142,6 @@ impl Findings {
     }
 }
 
-/// A title such as `Nodes:` looks like YAML until the header below it.
-fn is_titled_table(output: Output) -> bool {
-    let top: usize = output.text.split_inclusive('\n').take(10).map(str::len).sum();
-    table::tables(Output { text: &output.text[..top], ..output })
-        .is_ok_and(|found| !found.is_empty())
-}
-
 fn read_table(table: &Table) -> Option<Result<Reading, InputError>> {
     Some(if table.has(&["ID", "PEER ADDRS"]) || table.has(&["ID", "PEER URLS"]) {
         members::from_table(table)
@@ -218,5 +164,5 @@ fn refuse_look_alike(table: &Table) -> Option<InputError> {
     } else {
         return None;
     };
-    Some(table.line.refuse(cause).with_help(status::USE_MEMBER_LIST))
+    Some(table.line.refuse(cause).with_help(USE_MEMBER_LIST))
 }

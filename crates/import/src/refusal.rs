@@ -7,6 +7,9 @@ use std::path::Path;
 use quorumlab_model::limits::at_most;
 use quorumlab_model::{InputError, Source};
 
+pub const USE_MEMBER_LIST: &str =
+    "give the output of `etcdctl member list` or `talosctl etcd members`";
+
 /// A line of a file. It keeps none of the file's text, so no error made from it can leak any.
 #[derive(Clone, Copy, Debug)]
 pub struct Line<'a> {
@@ -42,6 +45,11 @@ impl std::fmt::Display for Line<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}:{}", self.file, self.number)
     }
+}
+
+/// For a file that was understood, but cannot say who votes.
+pub fn voters_unknown(file: &str, cause: &str) -> InputError {
+    InputError::new(format!("{file}: {cause}")).with_help(USE_MEMBER_LIST)
 }
 
 /// Reads a file. An error about its encoding would otherwise carry the text along.

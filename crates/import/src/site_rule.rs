@@ -9,7 +9,8 @@ use quorumlab_model::InputError;
 
 use crate::Warning;
 use crate::inventory::range;
-use crate::reading::{Machine, is_host_name};
+use crate::names::is_host_name;
+use crate::reading::Machine;
 
 /// Puts machines in a site: `office=cp[12],worker-*` by name or address, `colo=10.2.0.0/16`
 /// by network.

@@ -2,7 +2,7 @@
 
 use quorumlab_model::InputError;
 
-use crate::paste::Output;
+use crate::paste::{Output, is_complaint};
 use crate::refusal::Line;
 
 const BARS: [char; 2] = ['|', '│'];
@@ -96,7 +96,7 @@ impl<'a> Table<'a> {
 
     /// A row that is cut short is refused: skipping it could lose a voter.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row<'_>, InputError>> {
-        let rows = self.rows.iter().filter(|(_, text)| !crate::etcd::is_complaint(text));
+        let rows = self.rows.iter().filter(|(_, text)| !is_complaint(text));
         rows.map(|&(line, text)| {
             let cells = if self.ruled { between_bars(text).collect() } else { self.cells(text) };
             let ragged = cells.len() != self.headings.len();
@@ -180,13 +180,18 @@ impl Row<'_> {
         if !self.headings.iter().any(|heading| wanted.contains(&&*heading.text)) {
             return Ok(None);
         }
-        let flag = self.get(wanted).and_then(|cell| cell.to_lowercase().parse().ok());
+        let flag = self.get(wanted).and_then(parse_flag);
         flag.map(Some).ok_or_else(|| self.not_understood())
     }
 
     pub fn not_understood(&self) -> InputError {
         not_a_row(self.line)
     }
+}
+
+/// `true` or `false` in any letter case, since a spreadsheet writes `TRUE`.
+pub fn parse_flag(cell: &str) -> Option<bool> {
+    cell.trim().to_lowercase().parse().ok()
 }
 
 pub fn not_a_row(line: Line) -> InputError {

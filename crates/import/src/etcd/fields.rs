@@ -2,7 +2,7 @@
 
 use quorumlab_model::InputError;
 
-use crate::paste::Output;
+use crate::paste::{Output, is_complaint};
 use crate::table::not_a_row;
 use crate::tree::{Tree, Value};
 
@@ -15,7 +15,7 @@ pub fn field(text: &str) -> Option<Field<'_>> {
 }
 
 pub fn document(output: Output) -> Result<Tree, InputError> {
-    let lines = output.lines().filter(|(_, text)| !super::is_complaint(text));
+    let lines = output.lines().filter(|(_, text)| !is_complaint(text));
     let lines = lines.skip_while(|(_, text)| field(text).is_none());
     let fields = lines.map(|(line, text)| field(text).ok_or_else(|| not_a_row(line)));
     let fields: Vec<_> = fields.collect::<Result<_, _>>()?;

@@ -7,10 +7,11 @@ use quorumlab_model::{InputError, Setting};
 
 use super::{document_id, hex_id, is_true};
 use crate::address::Address;
+use crate::names::is_host_name;
 use crate::paste::Output;
-use crate::reading::{Kind, Machine, Reading, Seat, is_host_name};
+use crate::reading::{Kind, Machine, Reading, Seat};
 use crate::refusal::Line;
-use crate::table::{Table, not_a_row};
+use crate::table::{Table, not_a_row, parse_flag};
 use crate::tree::Tree;
 
 /// A member that never started has no name yet. It goes by its ID, as does one whose name
@@ -66,11 +67,7 @@ pub fn is_simple_row(text: &str) -> bool {
 
 pub fn from_simple(output: Output) -> Result<Reading, InputError> {
     let mut members = Vec::new();
-    let has_flag = |text: &str| {
-        text.rsplit(',')
-            .next()
-            .is_some_and(|last| last.trim().to_lowercase().parse::<bool>().is_ok())
-    };
+    let has_flag = |text: &str| text.rsplit(',').next().and_then(parse_flag).is_some();
     let marks_learners = output.lines().any(|(_, text)| is_simple_row(text) && has_flag(text));
     for (line, text) in output.lines() {
         // A title may stand above the list, but not something that looks like a damaged row.
@@ -89,10 +86,10 @@ fn simple_row(text: &str) -> Option<Machine> {
     let text = text.trim();
     let cells: Vec<_> = text.split(',').map(str::trim).collect();
     let [id, status, name, urls @ .., last] = &cells[..] else { return None };
-    let is_learner = match last.to_lowercase().parse() {
-        Ok(is_learner) => is_learner,
-        Err(_) if last.contains("://") || last.is_empty() && name.is_empty() => false,
-        Err(_) => return None,
+    let is_learner = match parse_flag(last) {
+        Some(is_learner) => is_learner,
+        None if last.contains("://") || last.is_empty() && name.is_empty() => false,
+        None => return None,
     };
     let urls = urls.iter().chain([last]).filter(|url| url.contains("://"));
     let addresses = urls.filter_map(|url| Address::parse(url)).collect();

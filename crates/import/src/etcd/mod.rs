@@ -8,12 +8,6 @@ use quorumlab_model::settings::EtcdVersion;
 
 use crate::tree::Tree;
 
-/// An error that a tool printed among its rows.
-pub fn is_complaint(line: &str) -> bool {
-    let line = line.trim_start().to_lowercase();
-    ["failed to ", "error:", "error ", "* ", "1 error occurred"].iter().any(|s| line.starts_with(s))
-}
-
 /// Reads `3.5.16`, `v3.5.16` and `3.6.0-alpha.0`.
 pub fn version(text: &str) -> Option<EtcdVersion> {
     text.split(['-', '+']).next()?.parse().ok()

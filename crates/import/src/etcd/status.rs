@@ -5,16 +5,13 @@ use std::collections::BTreeMap;
 use quorumlab_model::settings::{EtcdVersion, Preset};
 use quorumlab_model::{InputError, Setting};
 
-use super::{document_id, hex_id, is_complaint, is_true, version};
+use super::{document_id, hex_id, is_true, version};
 use crate::address::Address;
-use crate::paste::Output;
+use crate::paste::{Output, is_complaint};
 use crate::reading::{Kind, Machine, Reading, Seat};
-use crate::refusal::Line;
-use crate::table::{Table, not_a_row};
+use crate::refusal::{Line, USE_MEMBER_LIST};
+use crate::table::{Table, not_a_row, parse_flag};
 use crate::tree::Tree;
-
-pub const USE_MEMBER_LIST: &str =
-    "give the output of `etcdctl member list` or `talosctl etcd members`";
 
 struct Status {
     endpoint: Address,
@@ -95,8 +92,7 @@ fn simple_row(text: &str) -> Option<Status> {
     let text = text.trim();
     let cells: Vec<_> = text.split(',').map(str::trim).collect();
     let [endpoint, id, release, rest @ ..] = &cells[..] else { return None };
-    let flag = |cell: &&str| cell.to_lowercase().parse::<bool>().ok();
-    let mut flags = rest.iter().map(flag).skip_while(Option::is_none);
+    let mut flags = rest.iter().copied().map(parse_flag).skip_while(Option::is_none);
     Some(Status {
         endpoint: Address::parse(endpoint)?,
         id: hex_id(id)?,

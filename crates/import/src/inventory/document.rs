@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use quorumlab_model::InputError;
 
 use super::Inventory;
+use crate::names::is_host_name;
 use crate::refusal::Line;
 use crate::tree::{Tree, Value};
 
@@ -55,7 +56,7 @@ impl<'a> Reader<'a> {
                 continue;
             }
             entries[position].1 = value;
-            let name = if crate::reading::is_host_name(key) { key } else { "a key" };
+            let name = if is_host_name(key) { key } else { "a key" };
             let message = format!("{}: {name} is listed twice; the last counts", self.line(value));
             self.inventory.warn("duplicate-host", message);
         }

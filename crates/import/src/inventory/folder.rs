@@ -1,13 +1,18 @@
 //! Inventory folders, and the `group_vars` and `host_vars` beside an inventory.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use quorumlab_model::{InputError, Source};
 
+use super::variables::Layer;
 use super::{Inventory, is_encrypted};
 use crate::limits;
 use crate::refusal::read_source;
-use crate::tree::{Tree, yaml};
+use crate::tree::yaml;
+
+/// Of files of variables, in the order in which Ansible looks for them.
+const EXTENSIONS: [&str; 4] = ["", "yml", "yaml", "json"];
 
 fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or(".")
@@ -31,7 +36,7 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
 pub fn inventory_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
     let mut files = entries(folder)?;
     files.retain(|path| {
-        path.is_file() && ["", "ini", "yml", "yaml", "json"].contains(&extension(path))
+        path.is_file() && (extension(path) == "ini" || EXTENSIONS.contains(&extension(path)))
     });
     Ok(files)
 }
@@ -55,65 +60,59 @@ pub fn may_be_inventory(source: &Source) -> bool {
 /// Reads the variables of the groups and hosts that the inventory names, and no other file.
 pub fn read_variables(inventory: &mut Inventory, folder: &Path) -> Result<(), InputError> {
     inventory.groups.entry("all".to_owned()).or_default();
-    for kind in ["group_vars", "host_vars"] {
-        let folder = folder.join(kind);
-        if !folder.is_dir() {
-            continue;
+    let mut encrypted = Vec::new();
+    for (name, path) in by_owner(&folder.join("group_vars"))? {
+        if let Some(group) = inventory.groups.get_mut(&name) {
+            read_layer(&path, 0, &mut group.variables.from_folder, &mut encrypted)?;
         }
-        let mut owners = std::collections::BTreeMap::new();
-        for path in entries(&folder)? {
-            let name = file_name(&path);
-            let stem = [".yml", ".yaml", ".json"].iter().find_map(|end| name.strip_suffix(end));
-            // Ansible reads only the first of NAME, NAME.yml, NAME.yaml and NAME.json.
-            let rank = ["", "yml", "yaml", "json"]
-                .iter()
-                .position(|e| stem.is_none() || *e == extension(&path));
-            let best =
-                owners.entry(stem.unwrap_or(name).to_owned()).or_insert((rank, path.clone()));
-            *best = (rank, path).min(best.clone());
+    }
+    for (name, path) in by_owner(&folder.join("host_vars"))? {
+        if let Some(host) = inventory.hosts.get_mut(&name) {
+            read_layer(&path, 0, &mut host.variables.from_folder, &mut encrypted)?;
         }
-        for (owner, (_, path)) in owners {
-            let is_named = match kind {
-                "group_vars" => inventory.groups.contains_key(&owner),
-                _ => inventory.hosts.contains_key(&owner),
-            };
-            if !is_named {
-                continue;
-            }
-            let maps = read_maps(inventory, &path, 0)?;
-            let layers = match kind {
-                "group_vars" => &mut inventory.groups.entry(owner).or_default().variables,
-                _ => &mut inventory.hosts.entry(owner).or_default().variables,
-            };
-            maps.iter().for_each(|map| layers.from_folder.set(map));
-        }
+    }
+    for file in encrypted {
+        let cause = "it is encrypted, so a zone or a timeout set in it is not seen";
+        inventory.warn("unread-variable", format!("{}: {cause}", file.display()));
     }
     Ok(())
 }
 
-fn read_maps(
-    inventory: &mut Inventory,
+/// The entry for each group or host. Ansible reads only the first of `NAME`, `NAME.yml`,
+/// `NAME.yaml` and `NAME.json`.
+fn by_owner(folder: &Path) -> Result<BTreeMap<String, PathBuf>, InputError> {
+    let mut paths = if folder.is_dir() { entries(folder)? } else { Vec::new() };
+    let rank = |path: &Path| EXTENSIONS.iter().position(|it| *it == extension(path)).unwrap_or(0);
+    paths.sort_by_key(|path| rank(path));
+    let mut owners = BTreeMap::new();
+    for path in paths {
+        let owner = if rank(&path) == 0 { path.clone() } else { path.with_extension("") };
+        owners.entry(file_name(&owner).to_owned()).or_insert(path);
+    }
+    Ok(owners)
+}
+
+/// Reads a file, or every file below a folder. Those that are encrypted are only listed.
+fn read_layer(
     path: &Path,
     depth: usize,
-) -> Result<Vec<Tree>, InputError> {
+    layer: &mut Layer,
+    encrypted: &mut Vec<PathBuf>,
+) -> Result<(), InputError> {
     if path.is_dir() {
         if depth >= limits::FOLDER_NESTING {
             let cause = format!("folders nest deeper than the limit of {}", limits::FOLDER_NESTING);
             return Err(InputError::new(format!("{}: {cause}", path.display())));
         }
-        let mut maps = Vec::new();
-        for entry in entries(path)? {
-            if ["", "yml", "yaml", "json"].contains(&extension(&entry)) {
-                maps.extend(read_maps(inventory, &entry, depth + 1)?);
-            }
-        }
-        return Ok(maps);
+        let entries = entries(path)?;
+        let mut wanted = entries.iter().filter(|entry| EXTENSIONS.contains(&extension(entry)));
+        return wanted.try_for_each(|entry| read_layer(entry, depth + 1, layer, encrypted));
     }
     let source = read_source(path)?;
     if is_encrypted(&source.text) {
-        let cause = "it is encrypted, so a zone or a timeout set in it is not seen";
-        inventory.warn("unread-variable", format!("{}: {cause}", source.name));
-        return Ok(Vec::new());
+        encrypted.push(path.to_owned());
+    } else {
+        yaml::parse(&source.name, &source.text)?.iter().for_each(|map| layer.set(map));
     }
-    yaml::parse(&source.name, &source.text)
+    Ok(())
 }

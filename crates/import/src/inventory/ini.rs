@@ -3,6 +3,7 @@
 use quorumlab_model::InputError;
 
 use super::{BUILT_IN, Inventory};
+use crate::names::is_host_name;
 use crate::paste::Output;
 use crate::refusal::{Line, is_templated};
 use crate::tree::{Tree, Value};
@@ -26,7 +27,7 @@ fn header(text: &str) -> Option<(&str, &str)> {
 }
 
 pub fn is_section(text: &str) -> bool {
-    header(text).is_some_and(|(group, _)| crate::reading::is_host_name(group))
+    header(text).is_some_and(|(group, _)| is_host_name(group))
 }
 
 pub fn read(inventory: &mut Inventory, output: Output) -> Result<(), InputError> {

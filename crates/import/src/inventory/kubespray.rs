@@ -13,7 +13,8 @@ use super::variables::Variables;
 use super::{Host, Inventory, canonical};
 use crate::address::Address;
 use crate::kubernetes::ZONE_LABELS;
-use crate::reading::{Kind, Machine, Reading, Seat, is_host_name, some_of};
+use crate::names::{is_host_name, some_of};
+use crate::reading::{Kind, Machine, Reading, Seat};
 
 const ETCD: &[&str] = &["etcd"];
 const CONTROL_PLANE: &[&str] = &["kube_control_plane", "kube_master"];

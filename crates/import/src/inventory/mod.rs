@@ -13,7 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use quorumlab_model::InputError;
 
 use self::variables::Layers;
-use crate::refusal::Line;
+use crate::names::{is_host_name, some_of};
+use crate::refusal::{Line, is_templated};
 use crate::tree::Tree;
 use crate::{Warning, limits};
 
@@ -80,10 +81,10 @@ impl Inventory {
     }
 
     fn group(&mut self, line: Line, name: &str) -> Result<&mut Group, InputError> {
-        if crate::refusal::is_templated(name) {
+        if is_templated(name) {
             return Err(line.refuse_template());
         }
-        if !crate::reading::is_host_name(name) {
+        if !is_host_name(name) {
             return Err(line.refuse("expected the name of a group"));
         }
         let count = self.groups.len() + usize::from(!self.groups.contains_key(name));
@@ -134,7 +135,7 @@ impl Inventory {
         }
         line.within("hosts", self.hosts.len(), limits::HOSTS)?;
         if !repeated.is_empty() {
-            let names = crate::reading::some_of(repeated);
+            let names = some_of(repeated);
             self.warn("duplicate-host", format!("{line}: listed twice in {group}: {names}"));
         }
         Ok(())

@@ -3,7 +3,7 @@
 use quorumlab_model::InputError;
 
 use crate::limits;
-use crate::reading::is_host_name;
+use crate::names::is_host_name;
 use crate::refusal::{Line, is_templated};
 
 const LETTERS: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";

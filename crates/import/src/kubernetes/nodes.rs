@@ -7,9 +7,9 @@ use quorumlab_model::{InputError, Setting};
 
 use super::ZONE_LABELS;
 use crate::address::Address;
-use crate::etcd::status::USE_MEMBER_LIST;
-use crate::reading::{Kind, Machine, Reading, Seat, is_host_name, some_of};
-use crate::refusal::Line;
+use crate::names::{is_host_name, some_of};
+use crate::reading::{Kind, Machine, Reading, Seat};
+use crate::refusal::{Line, voters_unknown};
 use crate::table::Table;
 use crate::tree::Tree;
 
@@ -145,8 +145,7 @@ fn reading(line: Line, nodes: &[Node]) -> Result<Reading, InputError> {
     } else {
         None
     };
-    let refusal = |cause| InputError::new(format!("{}: {cause}", line.file));
-    reading.doubt = doubt.map(|cause| refusal(cause).with_help(USE_MEMBER_LIST));
+    reading.doubt = doubt.map(|cause| voters_unknown(line.file, cause));
     let role = if names_etcd { "node with the etcd role" } else { "control-plane node" };
     reading.assumption =
         Some(format!("each {role} is taken to be an etcd voter; a member list would confirm it"));

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use quorumlab_model::InputError;
 
 use crate::address::Address;
-use crate::reading::{Kind, Machine, Reading, Seat, is_host_name};
+use crate::names::is_host_name;
+use crate::reading::{Kind, Machine, Reading, Seat};
 use crate::refusal::Line;
 use crate::table::Table;
 use crate::tree::Tree;

@@ -39,6 +39,7 @@ fn variables_beside_an_inventory_count() {
         ("group_vars/all/vault.yml", b"$ANSIBLE_VAULT;1.1;AES256\n6162\n"),
         ("group_vars/unused.yml", b"{ not read"),
         ("host_vars/c.lan", b"zone: own\n"),
+        ("host_vars/c.lan.yml", b"zone: hidden\n"),
     ]);
     for args in [&["."][..], &["hosts"], &[".", "hosts"], &["hosts", "."]] {
         let loaded = load(folder.path(), args).unwrap();

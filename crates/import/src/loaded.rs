@@ -1,0 +1,25 @@
+//! What loading a cluster gives.
+
+use quorumlab_model::Topology;
+
+/// A cluster as it was understood.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Loaded {
+    pub topology: Topology,
+    pub warnings: Vec<Warning>,
+    /// What was assumed because the files do not say.
+    pub notes: Vec<String>,
+}
+
+/// Something in the files that was read, but deserves a look.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    pub code: &'static str,
+    pub message: String,
+}
+
+impl Warning {
+    pub(crate) fn new(code: &'static str, message: String) -> Self {
+        Self { code, message }
+    }
+}

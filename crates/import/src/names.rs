@@ -1,0 +1,24 @@
+//! Hosts' names, as messages may show them.
+
+use quorumlab_model::limits::NAME_CHARS;
+
+/// Whether a word can be a host's name. Anything else is never printed: it may be a secret.
+pub fn is_host_name(word: &str) -> bool {
+    word.len() <= NAME_CHARS
+        && word.chars().any(char::is_alphanumeric)
+        && word.chars().all(|c| {
+            c.is_alphanumeric()
+                || !c.is_ascii() && !c.is_control() && !c.is_whitespace()
+                || "-_.:".contains(c)
+        })
+}
+
+/// A few names for a message, however many there are.
+pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 7;
+    let names: Vec<_> = names.into_iter().collect();
+    match names.split_at_checked(SHOWN) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
