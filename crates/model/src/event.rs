@@ -8,10 +8,9 @@ use crate::Name;
 use crate::change::Change;
 use crate::request::{Answer, Purpose, Request, RequestId};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Event {
     /// Since the engine started.
-    #[serde(rename = "at_ms", with = "crate::millis")]
     pub at: Duration,
     pub kind: EventKind,
 }
