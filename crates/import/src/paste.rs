@@ -52,8 +52,7 @@ pub fn clean(text: &str) -> String {
     let mut cleaned = String::with_capacity(text.len());
     let mut margin = None;
     let mut command_goes_on = false;
-    let lines = text.trim_start_matches('\u{feff}').lines();
-    for line in lines.flat_map(|line| line.trim_end().split('\r')) {
+    for line in text.trim_start_matches('\u{feff}').lines() {
         let plain;
         let mut line = line.trim_end();
         if line.contains('\u{1b}') || !line.is_ascii() {

@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -14,8 +15,13 @@ pub struct Source {
 }
 
 impl Source {
+    /// A lone CR becomes LF, so that every reader need only split at LF. No byte moves.
     pub fn new(name: &str, text: &str) -> Self {
-        Self { name: name.into(), text: text.into() }
+        let mut lines = Cow::from(text);
+        for (at, _) in text.match_indices('\r').filter(|(at, _)| !text[*at..].starts_with("\r\n")) {
+            lines.to_mut().replace_range(at..=at, "\n");
+        }
+        Self { name: name.into(), text: lines.into() }
     }
 
     /// Reads a file, or standard input for `-`. It is UTF-8, or UTF-16 with a byte-order mark.

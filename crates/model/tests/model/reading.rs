@@ -11,7 +11,7 @@ fn a_scenario_reads_the_same_however_it_was_typed_and_saved() {
                  PUT k \"a # b\" Via LEADER\r\nexpect\tvoters a1, a2 b1\r\nexpect Elections<=1";
     let utf16: Vec<u8> = typed.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let file = tempfile::NamedTempFile::new().unwrap();
-    for bytes in [typed.as_bytes().to_vec(), utf16] {
+    for bytes in [typed.into(), typed.replace("\r\n", "\r").into(), utf16] {
         fs::write(&file, bytes).unwrap();
         let scenario = Scenario::parse(Source::read(file.path()).unwrap()).unwrap();
         assert_eq!(scenario.to_string(), CLEAN);

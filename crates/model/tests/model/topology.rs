@@ -20,7 +20,7 @@ fn prints_what_it_reads() {
 fn reads_the_same_however_it_was_saved() {
     let shouted = OFFICE.replace("[nodes.cp1]", "[NODES.cp1]").replace("kind", "Kind");
     let windows = format!("\u{feff}{}", OFFICE.replace('\n', "\r\n\r\n").replace(" = ", "\t=\t"));
-    for text in [shouted.replace("\"host\"", "\"HOST\""), windows] {
+    for text in [shouted.replace("\"host\"", "\"HOST\""), windows, OFFICE.replace('\n', "\r")] {
         assert_eq!(parse(&text), parse(OFFICE));
     }
 }
