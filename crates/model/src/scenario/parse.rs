@@ -21,19 +21,15 @@ impl Scenario {
                 continue;
             }
             let start = cursor.next_start();
-            let head = cursor.head("step", &heads)?;
+            let head = cursor.head("step", &heads);
+            let head = if cluster.is_none() { head.map_err(hide_the_rest) } else { head }?;
             let here = |error: InputError| error.at(&source, start..start + head.len());
             match (head, &cluster) {
                 ("cluster", None) => {
                     let value = parse_cluster(&source, cursor, &mut lines)?;
                     cluster = Some(Located { value, line, bytes: start..cursor.position() });
                 }
-                (_, None) => {
-                    // It may be an inventory given by mistake, with a password further on.
-                    let end = start + head.len();
-                    let shown = Source::new(&source.name, source.text.get(..end).unwrap_or(""));
-                    return Err(no_cluster().at(&shown, start..end));
-                }
+                (_, None) => return Err(hide_the_rest(here(no_cluster()))),
                 ("cluster", _) => return Err(here(InputError::new("`cluster` is given twice"))),
                 ("set", _) if !steps.is_empty() => {
                     return Err(here(InputError::new("`set` comes after a step"))
@@ -71,6 +67,15 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, Range<usize>)> {
 fn no_cluster() -> InputError {
     InputError::new("a scenario must begin with `cluster`")
         .with_help("write `cluster 2+1`, or `cluster` and the path of a topology")
+}
+
+/// A file that does not open as a scenario may be an inventory given by mistake, with a password
+/// further along the line.
+fn hide_the_rest(mut error: InputError) -> InputError {
+    if let Some((source, bytes)) = &mut error.place {
+        source.text = source.text[..bytes.end].into();
+    }
+    error
 }
 
 fn parse_cluster(

@@ -2,6 +2,8 @@ use std::fs::{self, File};
 
 use quorumlab_model::{Scenario, Source};
 
+use crate::assert_blames;
+
 const CLEAN: &str = "cluster 2+1\nset pre-vote off\ncut a1,a2 -> b\nput k \"a # b\" via leader\n\
                      expect voters a1,a2,b1\nexpect elections <= 1\n";
 
@@ -29,4 +31,14 @@ fn a_file_that_cannot_be_read_says_why() {
     assert!(error().contains(":2: this is not UTF-8"));
     File::create(&path).unwrap().set_len((128 << 20) + 1).unwrap();
     assert!(error().contains("over the limit"));
+}
+
+#[test]
+fn an_inventory_given_as_a_scenario_keeps_its_secrets() {
+    for (host, says) in [("cp1", "unknown step"), ("backup", "must begin with `cluster`")] {
+        let source = Source::new("hosts", &format!("{host} ansible_password=hunter2\n[etcd]\n"));
+        let error = Scenario::parse(source).unwrap_err();
+        assert_blames(&error, 1, host, says);
+        assert!(!format!("{error:?}").contains("hunter2"), "{error:?}");
+    }
 }
