@@ -7,6 +7,10 @@ use super::{Host, Inventory};
 use crate::refusal::is_templated;
 use crate::tree::{Tree, Value, yaml};
 
+/// A variable with one of these in its name is never followed.
+const SECRET_WORDS: [&str; 9] =
+    ["pass", "pw", "secret", "token", "key", "vault", "cred", "auth", "psk"];
+
 /// A host's or a group's own variables. Those from a folder beat those in the inventory.
 #[derive(Default)]
 pub struct Layers {
@@ -61,7 +65,6 @@ impl<'a> Variables<'a> {
     }
 
     /// Follows `{{ other_variable }}`. Anything more is Jinja, which is not evaluated.
-    /// Only variables with harmless names are followed, so that no secret is pulled in.
     pub fn resolve<'t>(&self, mut text: &'t str) -> Option<&'t str>
     where
         'a: 't,
@@ -73,7 +76,7 @@ impl<'a> Variables<'a> {
             }
             let name = text.trim().strip_prefix("{{")?.strip_suffix("}}")?.trim();
             let lower = name.to_lowercase();
-            if ["pass", "secret", "token", "key", "vault"].iter().any(|word| lower.contains(word)) {
+            if SECRET_WORDS.iter().any(|word| lower.contains(word)) {
                 return None;
             }
             text = self.get(name)?.text()?;

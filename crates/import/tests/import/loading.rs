@@ -82,3 +82,33 @@ fn the_example_topologies_load_cleanly() {
         assert!(loaded.topology.nodes.values().all(|node| node.site.is_some()), "{name}");
     }
 }
+
+#[test]
+fn no_variable_that_is_printed_leads_to_a_secret() {
+    let printed = ["ip", "ansible_host", "etcd_member_name", "zone", "etcd_version"];
+    for secret in ["ansible_password", "BMC_PW", "db_pwd", "registry_auth", "creds", "wg_psk"] {
+        for target in [secret, "step"] {
+            let each = |equals: &str, between: &str| {
+                let pointers = printed.map(|key| format!("{key}{equals}'{{{{ {target} }}}}'"));
+                let rest = [
+                    format!("step{equals}'{{{{ {secret} }}}}'"),
+                    format!("{secret}{equals}hunter2"),
+                ];
+                [&pointers[..], &rest].concat().join(between)
+            };
+            let ini = format!("[etcd]\na {}\n", each("=", " "));
+            let yaml = format!("etcd:\n  hosts:\n    a: {{{}}}\n", each(": ", ", "));
+            let folder = folder(&[
+                ("hosts.ini", ini.as_bytes()),
+                ("hosts.yaml", yaml.as_bytes()),
+                ("folder/hosts", b"[etcd]\na\n"),
+                ("folder/group_vars/all.yml", each(": ", "\n").as_bytes()),
+            ]);
+            for name in ["hosts.ini", "hosts.yaml", "folder"] {
+                let loaded = load(folder.path(), &[name]).unwrap();
+                assert_eq!(codes(&loaded), ["unread-variable"; 2], "{name}: {secret}");
+                assert!(!loaded.to_commented_toml().contains("hunter2"), "{name}: {secret}");
+            }
+        }
+    }
+}
