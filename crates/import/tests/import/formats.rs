@@ -104,20 +104,6 @@ fn hex_json_warns_that_it_hides_learners() {
 }
 
 #[test]
-fn bombs_and_deep_nesting_are_refused() {
-    let level = |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9));
-    assert_refused(&format!("a0: &a0 x\n{}", (1..30).map(level).collect::<String>()), "aliases");
-    assert_refused("all: &a\n  children: *a\n", "alias");
-    assert_refused(&format!("all: {}", "[".repeat(100_000)), "limit");
-    assert_refused(&"{\"a\":".repeat(100_000), "nested deeper");
-    let link = |n: usize| format!("a{n}: &a{n} [[[[[[[[*a{}]]]]]]]]\n", n - 1);
-    assert_refused(
-        &format!("a0: &a0 x\n{}", (1..900).map(link).collect::<String>()),
-        "nested deeper",
-    );
-}
-
-#[test]
 fn five_thousand_workers_are_all_read() {
     let node = |name: &str, label: &str| {
         format!(

@@ -58,14 +58,6 @@ fn mistakes_are_refused_at_their_line_without_its_secrets() {
     ] {
         assert_refused(text, cause);
     }
-    assert_refused(&format!("[etcd]\nn[1:9999] {}\n", "a=b ".repeat(200)), "variables of hosts");
-    assert_refused(&format!("[etcd]\na x={}\n", "y".repeat(70_000)), "bytes in a line");
-    assert_refused(
-        &(0..2_001).map(|n| format!("[g{n}]\n")).collect::<String>(),
-        "file1:2001: groups",
-    );
-    let chain: String = (0..100).map(|n| format!("[g{n}:children]\ng{}\n", n + 1)).collect();
-    assert_refused(&format!("{chain}[g100]\n"), "nest deeper");
 }
 
 #[test]

@@ -112,3 +112,12 @@ fn no_variable_that_is_printed_leads_to_a_secret() {
         }
     }
 }
+
+#[test]
+fn folders_of_variables_nest_only_so_deep() {
+    let with = |path| folder(&[("hosts", b"[etcd]\na\n"), (path, b"zone: deep\n")]);
+    let loaded = load(with("group_vars/all/2/3/4/x.yml").path(), &["hosts"]).unwrap();
+    assert_eq!(layout(&loaded), "a:voter+api@deep");
+    let error = load(with("group_vars/all/2/3/4/5/x.yml").path(), &["hosts"]).unwrap_err();
+    assert!(error.message.contains("deeper than the limit of 4"), "{error}");
+}

@@ -3,6 +3,7 @@
 mod formats;
 mod fuzz;
 mod inventories;
+mod limits;
 mod loading;
 mod merging;
 

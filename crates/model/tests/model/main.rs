@@ -1,3 +1,4 @@
+mod limits;
 mod plan;
 mod properties;
 mod quorum;

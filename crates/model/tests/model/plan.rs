@@ -34,7 +34,6 @@ fn the_last_step_is_refused_at_its_word() {
         ("stop a1; wait 1s; expect refused", "refused", "no action"),
         ("flap a b down 0s up 1s", "0s", "at least 1ms"),
         ("wait 20d; wait 20d", "wait 20d", "over the limit of 30d"),
-        ("set writes 10000/s; wait 1d", "wait 1d", "background requests"),
     ] {
         assert_blames(&plan(steps).unwrap_err(), 1 + steps.split("; ").count(), word, says);
     }
@@ -70,14 +69,6 @@ fn an_inline_cluster_keeps_its_lines_and_its_links() {
     inline(OFFICE, "add learner spare in home\nstop 10.0.0.1:2379,ZOË,ups").unwrap();
     assert_blames(&inline(OFFICE, "add voter x in hom").unwrap_err(), 50, "hom", "`home`");
     assert_blames(&inline("[nodes.a]\nsit = 1\n", "").unwrap_err(), 3, "sit", "`site`");
-}
-
-#[test]
-fn too_many_members_or_steps_are_refused() {
-    let steps = format!("cluster 3\n{}", "heal\n".repeat(100_001));
-    for text in ["cluster 65", "cluster 64\nadd voter x in a", &steps] {
-        assert!(Plan::self_contained(text, &[]).unwrap_err().message.contains("over the limit"));
-    }
 }
 
 #[test]

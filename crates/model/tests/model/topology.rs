@@ -47,21 +47,7 @@ fn errors_point_at_their_cause() {
         assert_blames(&parse(&OFFICE.replace(from, to)).unwrap_err(), line, word, says);
     }
     assert!(parse("").unwrap_err().message.contains("no voters"));
-}
-
-#[test]
-fn limits_admit_a_large_cluster_and_refuse_deep_nesting() {
-    let workers = (0..5000).map(|n| format!("[nodes.w{n}]\nroles = [\"worker\"]\n"));
-    assert_eq!(
-        parse(&format!("{OFFICE}{}", workers.collect::<String>())).unwrap().nodes.len(),
-        5004
-    );
-
-    let racks =
-        (0..40).map(|n| format!("[domains.d{n}]\nkind = \"rack\"\nwithin = [\"d{}\"]\n", n + 1));
-    let nested = format!("{OFFICE}{}[domains.d40]\nkind = \"rack\"", racks.collect::<String>());
-    assert!(parse(&nested).unwrap_err().message.contains("over the limit of 32"));
-    assert!(parse(&format!("a = {}", "[".repeat(100_000))).is_err());
+    assert!(parse(&format!("a = {}", "[".repeat(100_000))).unwrap_err().message.contains("recurs"));
 }
 
 #[test]

@@ -1,0 +1,50 @@
+//! Each limit in the reference is refused by name.
+
+use crate::assert_refused;
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(line).collect()
+}
+
+#[test]
+fn an_inventory_can_be_too_large() {
+    for (text, cause) in [
+        ("[etcd]\nn[1:65]\n".into(), "members: 65 is over the limit of 64"),
+        ("[etcd]\na\nn[1:20000]\n".into(), "file1:3: hosts: 20001 is over"),
+        (lines(11, |n| format!("[g{n}]\nn[1:20000]\n")), "file1:22: hosts listed in groups"),
+        (format!("[etcd]\nn[1:9999] {}\n", "a=b ".repeat(200)), "variables of hosts"),
+        (format!("[etcd]\n{}", "a\n".repeat(200_000)), "file1:200001: lines"),
+        (format!("[etcd]\na x={}\n", "y".repeat(70_000)), "bytes in a line"),
+        (lines(2_001, |n| format!("[g{n}]\n")), "file1:2001: groups"),
+        (format!("[etcd:children]\n{}", "g\n".repeat(10_001)), "file1:10002: child groups"),
+        (lines(100, |n| format!("[g{n}:children]\ng{}\n", n + 1)) + "[g100]\n", "nest deeper"),
+    ] {
+        assert_refused(&text, cause);
+    }
+}
+
+#[test]
+fn a_session_can_hold_too_many_outputs() {
+    let output = "$ etcdctl member list\na1, started, cp1, http://a:1, http://a:2, false\n";
+    assert_refused(&output.repeat(257), "outputs of commands: 257 is over the limit of 256");
+}
+
+#[test]
+fn a_document_can_hold_too_many_values() {
+    let list = "null,".repeat(4_000_000);
+    assert_refused(&format!("{{\"a\": [{list}null]}}"), "the limit of 4000000 values");
+}
+
+#[test]
+fn bombs_and_deep_nesting_are_refused() {
+    let level = |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9));
+    assert_refused(&format!("a0: &a0 x\n{}", (1..30).map(level).collect::<String>()), "aliases");
+    assert_refused("all: &a\n  children: *a\n", "alias");
+    assert_refused(&format!("all: {}", "[".repeat(100_000)), "limit");
+    assert_refused(&"{\"a\":".repeat(100_000), "nested deeper");
+    let link = |n: usize| format!("a{n}: &a{n} [[[[[[[[*a{}]]]]]]]]\n", n - 1);
+    assert_refused(
+        &format!("a0: &a0 x\n{}", (1..900).map(link).collect::<String>()),
+        "nested deeper",
+    );
+}
