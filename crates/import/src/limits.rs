@@ -1,9 +1,11 @@
 //! How much of an operator's file is accepted, beyond the limits on any topology.
 
-pub use quorumlab_model::limits::{NESTING, NODES as HOSTS};
+pub use quorumlab_model::limits::{MEMBERS, NESTING, NODES as HOSTS};
 
 /// In one JSON or YAML file, once the bulk of Kubernetes objects is skipped.
 pub const VALUES: usize = 4_000_000;
+/// In one YAML file. Each takes the memory of several values.
+pub const ANCHORS: usize = 100_000;
 pub const GROUPS: usize = 2_000;
 /// Groups named as another's child.
 pub const CHILD_GROUPS: usize = 10_000;

@@ -7,6 +7,7 @@ use quorumlab_model::{InputError, Setting};
 
 use super::{document_id, hex_id, is_true};
 use crate::address::Address;
+use crate::limits;
 use crate::names::is_host_name;
 use crate::paste::Output;
 use crate::reading::{Kind, Machine, Reading, Seat};
@@ -108,6 +109,7 @@ fn keyed_row(text: &str) -> Option<Machine> {
 
 pub fn from_document(line: Line, document: &Tree) -> Result<Reading, InputError> {
     let listed = document.items_at(&["members"]);
+    line.within("members", listed.len(), limits::MEMBERS)?;
     // Only the `--hex` printer of etcdctl 3.4 and 3.5 spells the key this way.
     let misspelt = |entry: &Tree| entry.entries().iter().any(|(key, _)| &**key == "clientURLS");
     let hides_learners =

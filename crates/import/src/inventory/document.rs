@@ -1,6 +1,7 @@
 //! Inventories in YAML or JSON, and the output of `ansible-inventory --list`.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use quorumlab_model::InputError;
 
@@ -10,7 +11,7 @@ use crate::refusal::Line;
 use crate::tree::{Tree, Value};
 
 pub fn is_inventory(document: &Tree) -> bool {
-    let is_group = |(name, group): &(Box<str>, Tree)| {
+    let is_group = |(name, group): &(Rc<str>, Tree)| {
         ["all", "etcd"].contains(&&**name) || group.get("hosts").or(group.get("children")).is_some()
     };
     document.get("apiVersion").is_none() && document.entries().iter().any(is_group)

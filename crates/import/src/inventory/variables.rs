@@ -1,6 +1,7 @@
 //! A host's variables, in Ansible's order of precedence.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use super::groups::Hierarchy;
 use super::{Host, Inventory};
@@ -19,7 +20,7 @@ pub struct Layers {
 }
 
 #[derive(Default)]
-pub struct Layer(BTreeMap<Box<str>, Tree>);
+pub struct Layer(BTreeMap<Rc<str>, Tree>);
 
 impl Layer {
     pub fn is_empty(&self) -> bool {

@@ -7,6 +7,7 @@ use quorumlab_model::{InputError, Setting};
 
 use super::ZONE_LABELS;
 use crate::address::Address;
+use crate::limits;
 use crate::names::{is_host_name, some_of};
 use crate::reading::{Kind, Machine, Reading, Seat};
 use crate::refusal::{Line, voters_unknown};
@@ -77,6 +78,7 @@ pub fn from_table(table: &Table) -> Result<Reading, InputError> {
 }
 
 pub fn from_objects(line: Line, objects: &[&Tree]) -> Result<Reading, InputError> {
+    line.within("nodes", objects.len(), limits::HOSTS)?;
     reading(line, &objects.iter().map(|object| from_object(object)).collect::<Vec<_>>())
 }
 

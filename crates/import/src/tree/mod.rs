@@ -21,7 +21,8 @@ pub enum Value {
     Null,
     Text(Rc<str>),
     List(Rc<[Tree]>),
-    Map(Rc<[(Box<str>, Tree)]>),
+    /// Keys are shared, since each host of a range gets a copy of its variables.
+    Map(Rc<[(Rc<str>, Tree)]>),
 }
 
 impl From<Value> for Tree {
@@ -39,7 +40,7 @@ impl Tree {
         if let Value::List(items) = &self.value { items } else { &[] }
     }
 
-    pub fn entries(&self) -> &[(Box<str>, Tree)] {
+    pub fn entries(&self) -> &[(Rc<str>, Tree)] {
         if let Value::Map(entries) = &self.value { entries } else { &[] }
     }
 

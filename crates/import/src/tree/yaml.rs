@@ -1,6 +1,7 @@
 //! YAML events into a tree, with aliases and merge keys, skipping bulk as it is read.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 use quorumlab_model::InputError;
@@ -107,6 +108,7 @@ impl<'a> Builder<'a> {
         if let Some(id) = event.anchor_id() {
             let (values, height) = (self.values - values_before, self.deepest - depth);
             self.anchors.insert(id, Anchor { value: value.clone(), values, height });
+            self.line.within("anchors", self.anchors.len(), limits::ANCHORS)?;
         }
         self.deepest = self.deepest.max(deepest_before);
         Ok(Some(Tree { value, line }))
@@ -125,7 +127,7 @@ impl<'a> Builder<'a> {
     }
 
     fn map(&mut self, parent: &str, depth: usize) -> Result<Value, InputError> {
-        let mut entries: Vec<(Box<str>, Tree)> = Vec::new();
+        let mut entries: Vec<(Rc<str>, Tree)> = Vec::new();
         let mut merged = Vec::new();
         while let Some(key) = self.tree("", depth)? {
             // `a: {{ b }}` parses as a map whose key is a map.

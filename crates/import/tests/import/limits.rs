@@ -36,6 +36,14 @@ fn a_document_can_hold_too_many_values() {
 }
 
 #[test]
+fn what_takes_more_memory_than_a_value_is_counted_before_it_is_built() {
+    let list = |key: &str, item: &str, count| format!("{key}:\n{}", item.repeat(count));
+    assert_refused(&list("all", "- &a x\n", 100_001), "file1:100002: anchors");
+    assert_refused(&list("members", "- ID: 1\n", 65), "file1:1: members: 65 is over");
+    assert_refused(&list("items", "- kind: Node\n", 20_001), "file1:1: nodes: 20001 is over");
+}
+
+#[test]
 fn bombs_and_deep_nesting_are_refused() {
     let level = |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9));
     assert_refused(&format!("a0: &a0 x\n{}", (1..30).map(level).collect::<String>()), "aliases");

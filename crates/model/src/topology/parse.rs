@@ -12,7 +12,7 @@ use super::{Balancer, Domain, DomainKind, Link, Node, Topology, VERSION};
 use crate::input_error::excerpt;
 use crate::keyword::keyword;
 use crate::units::{parse_count, parse_duration};
-use crate::{InputError, Name, Setting, Settings, Source};
+use crate::{InputError, Name, Setting, Settings, Source, limits};
 
 type Parsed<T> = Result<T, InputError>;
 
@@ -20,6 +20,9 @@ impl Topology {
     /// Reads and validates a topology in TOML.
     pub fn parse(source: &Source) -> Parsed<Self> {
         source.check_document_size()?;
+        let marks = source.text.matches(['[', '{', '.']).count();
+        limits::at_most("opening brackets and dots", marks, limits::TABLE_MARKS)
+            .map_err(|error| error.at(source, 0..0))?;
         let document = DeTable::parse(&source.text).map_err(|error| {
             InputError::new(format!("invalid TOML: {}", error.message()))
                 .at(source, error.span().unwrap_or(0..0))
