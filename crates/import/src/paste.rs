@@ -47,7 +47,8 @@ impl<'a> Output<'a> {
     }
 }
 
-/// Drops Markdown quotes and fences, colours and client logs, and marks prompts.
+/// Drops Markdown quotes and fences, colours, control characters and client logs, and marks
+/// prompts.
 pub fn clean(text: &str) -> String {
     let mut cleaned = String::with_capacity(text.len());
     let mut margin = None;
@@ -55,7 +56,7 @@ pub fn clean(text: &str) -> String {
     for line in text.trim_start_matches('\u{feff}').lines() {
         let plain;
         let mut line = line.trim_end();
-        if line.contains('\u{1b}') || !line.is_ascii() {
+        if !line.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t')) {
             plain = anstream::adapter::strip_str(line).to_string().replace('\u{a0}', " ");
             line = &plain;
         }

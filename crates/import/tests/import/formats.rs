@@ -16,9 +16,10 @@ fn every_form_reads_as_its_layout() {
 
 #[test]
 fn saving_or_pasting_a_file_changes_nothing() {
-    let variants: [fn(&str) -> String; 10] = [
+    let variants: [fn(&str) -> String; 11] = [
         |text| text.replace('\n', "\r"),
         |text| text.replace('\n', "\r\n"),
+        |text| text.replace('\n', "\0\n"),
         |text| format!("\u{feff}{text}"),
         |text| text.replace('\n', " \t \n"),
         |text| format!("\n\n{}", text.replace('\n', "\n\n")),
