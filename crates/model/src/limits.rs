@@ -10,8 +10,8 @@ use crate::units::{Bandwidth, Rate, Size, format_duration};
 pub(crate) const FILE_BYTES: usize = 128 << 20;
 /// A scenario or a topology.
 pub(crate) const DOCUMENT_BYTES: usize = 8 << 20;
-/// In a topology, `[`, `{` and `.` together. Each may open a table, which takes a kilobyte.
-pub(crate) const TABLE_MARKS: usize = 500_000;
+/// `[`, `{`, `,` and `.` in a topology. Each may open a value that takes a kilobyte to parse.
+pub(crate) const PUNCTUATION: usize = 500_000;
 /// The longest DNS name.
 pub const NAME_CHARS: usize = 253;
 /// Voters and learners, those that a scenario adds included.

@@ -20,8 +20,8 @@ impl Topology {
     /// Reads and validates a topology in TOML.
     pub fn parse(source: &Source) -> Parsed<Self> {
         source.check_document_size()?;
-        let marks = source.text.matches(['[', '{', '.']).count();
-        limits::at_most("opening brackets and dots", marks, limits::TABLE_MARKS)
+        let marks = source.text.matches(['[', '{', ',', '.']).count();
+        limits::at_most("opening brackets, commas and dots", marks, limits::PUNCTUATION)
             .map_err(|error| error.at(source, 0..0))?;
         let document = DeTable::parse(&source.text).map_err(|error| {
             InputError::new(format!("invalid TOML: {}", error.message()))

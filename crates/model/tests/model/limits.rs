@@ -61,6 +61,6 @@ fn of_a_topology() {
     assert_limit("domains", 20_000, |n| topology(n, rack));
     assert_limit("links", 2016, |n| topology(n, link));
     assert_limit("nesting", 32, |n| topology(n, nested));
-    assert_limit("brackets and dots", 500_000, |n| topology(n - 2, |_| "#.\n".into()));
+    assert_limit("commas and dots", 500_000, |n| topology(n - 2, |_| "#.\n".into()));
     assert_limit("name", 253, |n| topology(1, |_| format!("[nodes.{}]\n", "x".repeat(n))));
 }
