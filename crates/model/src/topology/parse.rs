@@ -23,10 +23,7 @@ impl Topology {
         let marks = source.text.matches(['[', '{', ',', '.']).count();
         limits::at_most("opening brackets, commas and dots", marks, limits::PUNCTUATION)
             .map_err(|error| error.at(source, 0..0))?;
-        let document = DeTable::parse(&source.text).map_err(|error| {
-            InputError::new(format!("invalid TOML: {}", error.message()))
-                .at(source, error.span().unwrap_or(0..0))
-        })?;
+        let document = DeTable::parse(&source.text).map_err(|error| invalid(source, &error))?;
         let document = Spanned::new(0..0, DeValue::Table(document.into_inner()));
         let root = Item { source, key: "the file", key_bytes: 0..0, value: &document };
 
@@ -38,6 +35,15 @@ impl Topology {
         })?;
         Ok(topology)
     }
+}
+
+fn invalid(source: &Source, error: &toml::de::Error) -> InputError {
+    let bytes = error.span().unwrap_or(0..0);
+    // Copied from a web page, and on the screen no different from a space.
+    let line = source.text.lines().nth(source.line_of(bytes.start) - 1).unwrap_or_default();
+    let help = line.contains('\u{a0}').then(|| "retype this line's no-break space".into());
+    let error = InputError::new(format!("invalid TOML: {}", error.message()));
+    InputError { help, ..error.at(source, bytes) }
 }
 
 /// A value in the file, with the key that it stands under.

@@ -46,6 +46,8 @@ fn errors_point_at_their_cause() {
     ] {
         assert_blames(&parse(&OFFICE.replace(from, to)).unwrap_err(), line, word, says);
     }
+    let pasted = parse(&OFFICE.replace("fsync = ", "fsync =\u{a0}")).unwrap_err().to_string();
+    assert!(pasted.contains(":8: ") && pasted.contains("no-break space"), "{pasted}");
     assert!(parse("").unwrap_err().message.contains("no voters"));
     assert!(parse(&format!("a = {}", "[".repeat(100_000))).unwrap_err().message.contains("recurs"));
 }
