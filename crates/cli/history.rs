@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use quorumlab_judge::history::{Verdict, judge_text};
-use quorumlab_model::{InputError, Source};
+use quorumlab_model::Source;
 use quorumlab_report::history as report;
 
 use crate::exit::{Error, Exit};
@@ -28,8 +28,7 @@ Examples:
 Exits 0 if it is linearizable, 3 if it is not, and 1 if the search could not tell.";
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
-    // The error names a line that is not UTF-8 without quoting it, since it may hold a password.
-    let source = Source::read(&args.file).map_err(|error| InputError::new(error.to_string()))?;
+    let source = Source::read(&args.file)?;
     let judgement = judge_text(&source)?;
     output::print(&if args.json.json {
         report::json(&judgement)

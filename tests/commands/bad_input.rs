@@ -97,3 +97,16 @@ fn a_terminal_is_never_handed_a_file_s_control_characters() {
         assert!(!shown.contains(['\u{7}', '\u{9b}']) && !shown.contains("\u{1b}]"), "{shown:?}");
     }
 }
+
+#[test]
+fn an_inventory_given_to_the_wrong_command_keeps_its_password() {
+    let folder = Folder::new().with("hosts.ini", "\ncp1 ansible_password=hunter2\n");
+    std::fs::write(folder.path("latin1.ini"), b"\ncp1 ansible_password=hunter\xe9\n").unwrap();
+    for command in ["history", "run", "rehearse"] {
+        for (file, cause) in [("hosts.ini", ""), ("latin1.ini", "not UTF-8")] {
+            let ran = folder.run(&format!("{command} {file}"));
+            let ran = ran.refuses(&[&format!("{file}:2"), cause]);
+            assert!(!ran.stderr.contains("hunter"), "{}", ran.stderr);
+        }
+    }
+}

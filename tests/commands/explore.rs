@@ -119,13 +119,3 @@ fn history_judges_a_trace_and_a_jepsen_log() {
     folder.run("history bad.log").exits(3).prints(&["NOT LINEARIZABLE", "line 2"]);
     folder.run("history cut.log").refuses(&["cut.log:2"]);
 }
-
-#[test]
-fn history_never_quotes_a_file_that_may_hold_a_password() {
-    let folder = Folder::new().with("hosts.ini", "\ncp1 ansible_password=hunter2\n");
-    std::fs::write(folder.path("latin1.ini"), b"\ncp1 ansible_password=hunter\xe9\n").unwrap();
-    for (file, cause) in [("hosts.ini", "not an operation"), ("latin1.ini", "not UTF-8")] {
-        let ran = folder.run(&format!("history {file}")).refuses(&[&format!("{file}:2"), cause]);
-        assert!(!ran.stderr.contains("hunter"), "{}", ran.stderr);
-    }
-}

@@ -8,7 +8,6 @@ use quorumlab_model::{InputError, Source, Topology};
 
 use crate::inventory::{folder, kubespray};
 use crate::recognise::Findings;
-use crate::refusal::read_source;
 use crate::sniff::is_topology;
 use crate::{Loaded, SiteRule, drift, merge};
 
@@ -23,7 +22,7 @@ pub fn load_cluster(
     for arg in args {
         match Cluster::parse_shorthand(arg) {
             Some(voters) => loader.add_topology(arg, Topology::shorthand(&voters?))?,
-            None if arg == "-" => loader.add(&read_source(Path::new(arg))?).map(drop)?,
+            None if arg == "-" => loader.add(&Source::read(Path::new(arg))?).map(drop)?,
             None => loader.add_path(&base_dir.join(arg).components().collect::<PathBuf>())?,
         }
     }
@@ -77,7 +76,7 @@ impl Loader {
         if path.is_dir() {
             return self.add_folder(path);
         }
-        if self.add(&read_source(path)?)? {
+        if self.add(&Source::read(path)?)? {
             self.add_inventory_folder(path.parent().unwrap_or(path));
         }
         Ok(())
@@ -93,7 +92,7 @@ impl Loader {
     fn add_folder(&mut self, path: &Path) -> Result<(), InputError> {
         let before = self.findings.inventory.files.len();
         for file in folder::inventory_files(path)? {
-            let source = read_source(&file)?;
+            let source = Source::read(&file)?;
             if !folder::may_be_inventory(&source) {
                 self.notes.push(format!("{} is not an inventory, and was skipped", source.name));
             } else if self.seen.insert(file) {

@@ -2,8 +2,6 @@
 //!
 //! Any line may carry a password, and a line that failed to parse cannot be searched for one.
 
-use std::path::Path;
-
 use quorumlab_model::limits::at_most;
 use quorumlab_model::{InputError, Source};
 
@@ -50,17 +48,6 @@ impl std::fmt::Display for Line<'_> {
 /// For a file that was understood, but cannot say who votes.
 pub fn voters_unknown(file: &str, cause: &str) -> InputError {
     InputError::new(format!("{file}: {cause}")).with_help(USE_MEMBER_LIST)
-}
-
-/// Reads a file. An error about its encoding would otherwise carry the text along.
-pub fn read_source(path: &Path) -> Result<Source, InputError> {
-    Source::read(path).map_err(|error| match error.place {
-        Some((source, bytes)) => {
-            let line = Line { file: &source.name, number: source.line_of(bytes.start) };
-            InputError { help: error.help, ..line.refuse(error.message) }
-        }
-        None => error,
-    })
 }
 
 /// Whether the text holds a Jinja, Terraform or ERB placeholder.

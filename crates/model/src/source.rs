@@ -36,9 +36,9 @@ impl Source {
         let source = Self::new(&name, &text);
         if malformed {
             let start = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
-            return Err(InputError::new("this is not UTF-8 text")
-                .at(&source, start..start)
-                .with_help("save the file as UTF-8"));
+            // The line is not shown, since the file may be an inventory with a password in it.
+            let message = format!("{name}:{}: this is not UTF-8 text", source.line_of(start));
+            return Err(InputError::new(message).with_help("save the file as UTF-8"));
         }
         Ok(source)
     }

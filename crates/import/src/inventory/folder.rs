@@ -8,7 +8,6 @@ use quorumlab_model::{InputError, Source};
 use super::variables::Layer;
 use super::{Inventory, is_encrypted};
 use crate::limits;
-use crate::refusal::read_source;
 use crate::tree::yaml;
 
 /// Of files of variables, in the order in which Ansible looks for them.
@@ -108,7 +107,7 @@ fn read_layer(
         let mut wanted = entries.iter().filter(|entry| EXTENSIONS.contains(&extension(entry)));
         return wanted.try_for_each(|entry| read_layer(entry, depth + 1, layer, encrypted));
     }
-    let source = read_source(path)?;
+    let source = Source::read(path)?;
     if is_encrypted(&source.text) {
         encrypted.push(path.to_owned());
     } else {

@@ -51,10 +51,6 @@ enum Ending {
 impl History {
     fn read(&mut self, number: usize, text: &str) -> Result<(), InputError> {
         let text = text.trim_start_matches('\u{feff}').trim();
-        if text.contains('\r') {
-            let error = InputError::new("lines here end in a lone carriage return");
-            return Err(error.with_help("save the file with LF or CRLF line endings"));
-        }
         let is_prompt = || ["$ ", "# ", "> "].iter().any(|sign| text.contains(sign));
         match jepsen_line::parse(text) {
             Ok(Some(line)) => self.record(number, &line),

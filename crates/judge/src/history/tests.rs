@@ -58,7 +58,6 @@ fn bad_input_names_its_line() {
         "0 :ok :write 2",
         "0 :done :write 1",
         "0 :ok",
-        "0 :ok :write 1\r1 :invoke :read nil",
         "1 :invoke :cas [1]",
         "1 :invoke :add 1",
         "x :invoke :read nil",
@@ -139,6 +138,7 @@ fn a_history_reads_the_same_however_it_was_saved() {
     for text in forms {
         for (saved, line) in [
             (format!("\u{feff}{}\r\n", text.replace('\n', "\r\n")), 2),
+            (text.replace('\n', "\r"), 2),
             (text.replace(' ', "\t"), 2),
             (text.to_uppercase(), 2),
             (format!("\n{}", text.replace('\n', "\n \t\n")), 4),
