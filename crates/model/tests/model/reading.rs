@@ -1,6 +1,6 @@
 use std::fs::{self, File};
 
-use quorumlab_model::{Scenario, Source};
+use quorumlab_model::{Scenario, Source, trace};
 
 use crate::assert_blames;
 
@@ -41,4 +41,13 @@ fn an_inventory_given_as_a_scenario_keeps_its_secrets() {
         assert_blames(&error, 1, host, says);
         assert!(!format!("{error:?}").contains("hunter2"), "{error:?}");
     }
+}
+
+/// The file holds each kind of event as schema 1 wrote it, and must never be regenerated.
+#[test]
+fn a_stored_trace_opens_whole() {
+    let stored = include_str!("trace-1.jsonl");
+    let (opened, mut written) = (trace::read(&Source::new("t", stored)).unwrap(), Vec::new());
+    trace::write(&mut written, &opened.header, &opened.events).unwrap();
+    assert!(String::from_utf8(written).unwrap().lines().eq(stored.lines()));
 }
