@@ -1,7 +1,7 @@
 //! Each machine as a turmoil host: its power, its partitions and its turn to run.
 //!
-//! turmoil's own clock is not used. Hosts pass a baton: each runs while the next event is its
-//! own and then wakes the host that is due, so one `Sim::step` covers as many instants as it can.
+//! turmoil's own clock is not used. Hosts pass a baton: each runs the world until another's socket
+//! is needed and then wakes that host, so one `Sim::step` covers as many instants as it can.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -32,24 +32,37 @@ struct Baton {
     wakers: RefCell<BTreeMap<Address, Waker>>,
     /// Whether hosts may take turns; not while one is only being booted.
     in_play: Cell<bool>,
+    /// A machine that had its turn away from its host, and has datagrams to send.
+    sender: Cell<Option<Address>>,
 }
 
 impl Baton {
-    /// Wakes the host whose turn is next. Returns that machine, or `None` at the deadline.
+    /// Wakes the host whose socket is needed next. Returns that machine, or `None` at the deadline.
     fn pass(&self, world: &World, holder: Option<Address>) -> Option<Address> {
+        let next = self.sender.get().or_else(|| self.run_until_socket_is_needed(world))?;
+        if Some(next) == holder {
+            self.sender.set(None);
+        } else {
+            self.wakers.borrow()[&next].wake_by_ref();
+        }
+        Some(next)
+    }
+
+    /// Most turns only serve a timer or a disk, and are not worth a step, which visits every host.
+    fn run_until_socket_is_needed(&self, world: &World) -> Option<Address> {
         loop {
             let next = world.next_turn()?;
-            match self.wakers.borrow().get(&next) {
-                Some(_) if Some(next) == holder => return holder,
-                Some(waker) => waker.wake_by_ref(),
-                None => {
-                    // With no power, nothing is there to take the datagram or run the task.
-                    world.executor.take_poke(next);
-                    world.executor.run_turn(world, next);
-                    continue;
-                }
+            let has_power = self.wakers.borrow().contains_key(&next);
+            if has_power && world.executor.is_poked(next) {
+                return Some(next);
             }
-            return Some(next);
+            // With no power, nothing is there to take a datagram.
+            world.executor.take_poke(next);
+            world.executor.run_turn(world, next);
+            if world.executor.take_poke(next) && has_power {
+                self.sender.set(Some(next));
+                return Some(next);
+            }
         }
     }
 }

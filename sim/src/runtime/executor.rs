@@ -198,6 +198,10 @@ impl Executor {
         self.state.borrow_mut().turns[usize::from(machine.0)].poked = true;
     }
 
+    pub fn is_poked(&self, machine: Address) -> bool {
+        self.state.borrow().turns[usize::from(machine.0)].poked
+    }
+
     pub fn take_poke(&self, machine: Address) -> bool {
         mem::take(&mut self.state.borrow_mut().turns[usize::from(machine.0)].poked)
     }
