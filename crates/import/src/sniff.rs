@@ -53,10 +53,11 @@ fn starts_yaml(line: &str) -> bool {
         .filter(|(_, rest)| rest.chars().next().is_none_or(char::is_whitespace));
     let is_key =
         |key: &str| key.trim().chars().all(|c| c.is_alphanumeric() || "-_.\"'".contains(c));
-    let is_field = line.contains("\" : ");
+    // etcdctl's `"Key" : value`.
+    let is_field = |key: &str| key.starts_with('"') && key.ends_with(char::is_whitespace);
     line == "---"
         || line.starts_with("%YAML")
-        || key.is_some_and(|(key, _)| is_key(key) && !is_field)
+        || key.is_some_and(|(key, _)| is_key(key) && !is_field(key))
 }
 
 pub fn starts_json(line: &str) -> bool {

@@ -26,6 +26,8 @@ pub struct Table<'a> {
     pub line: Line<'a>,
     headings: Vec<Heading>,
     ruled: bool,
+    /// Its header has one tab between headings, as a spreadsheet's. In any other, tabs only align.
+    tab_separated: bool,
     rows: Vec<(Line<'a>, &'a str)>,
 }
 
@@ -82,12 +84,13 @@ impl<'a> Table<'a> {
         let headings: Vec<_> = if ruled {
             between_bars(&text).map(|text| Heading { text, column: 0 }).collect()
         } else {
-            spaced_headings(&text)
+            spaced_headings(&expand_tabs(&text))
         };
         let (first, others) = headings.split_first()?;
         let is_header = FIRST.contains(&&*first.text)
             && others.iter().any(|heading| ANOTHER.contains(&&*heading.text));
-        is_header.then_some(Self { line, headings, ruled, rows: Vec::new() })
+        let tab_separated = text.trim().split('\t').eq(headings.iter().map(|it| &it.text));
+        is_header.then_some(Self { line, headings, ruled, tab_separated, rows: Vec::new() })
     }
 
     pub fn has(&self, headings: &[&str]) -> bool {
@@ -106,14 +109,17 @@ impl<'a> Table<'a> {
     }
 
     fn cells(&self, text: &str) -> Vec<String> {
-        let split_at = |gap: &str, keep_empty: bool| {
-            let cells = text.split(gap).map(str::trim).filter(|c| keep_empty || !c.is_empty());
-            let cells: Vec<_> = cells.map(String::from).collect();
+        let whole = |cells: Vec<&str>| {
+            let cells: Vec<_> = cells.into_iter().map(|cell| cell.trim().to_owned()).collect();
             (cells.len() == self.headings.len()).then_some(cells)
         };
-        split_at("  ", false)
-            .or_else(|| split_at("\t", true))
-            .or_else(|| self.lined_up(text))
+        let filled =
+            text.split('\t').flat_map(|it| it.split("  ")).filter(|it| !it.trim().is_empty());
+        whole(filled.collect())
+            .or_else(|| match self.tab_separated && text.contains('\t') {
+                true => whole(text.split('\t').collect()),
+                false => self.lined_up(&expand_tabs(text)),
+            })
             .unwrap_or_else(|| self.words(text))
     }
 
@@ -124,7 +130,7 @@ impl<'a> Table<'a> {
         for heading in self.headings.iter().rev() {
             let cell: String = rest.drain(heading.column.min(rest.len())..).collect();
             let starts_cleanly = rest.last().is_none_or(|c| *c == ' ') && !cell.starts_with(' ');
-            if !cell.trim().is_empty() && !starts_cleanly || cell.contains('\t') {
+            if !cell.trim().is_empty() && !starts_cleanly {
                 return None;
             }
             cells.push(cell.trim().to_owned());
@@ -153,6 +159,16 @@ impl<'a> Table<'a> {
         }
         cells
     }
+}
+
+/// As a terminal shows them.
+fn expand_tabs(text: &str) -> String {
+    const STOP: usize = 8;
+    let padded = text.split_inclusive('\t').map(|piece| match piece.strip_suffix('\t') {
+        Some(cell) => format!("{cell:0$}", (cell.chars().count() + 1).next_multiple_of(STOP)),
+        None => piece.to_owned(),
+    });
+    padded.collect()
 }
 
 fn spaced_headings(text: &str) -> Vec<Heading> {

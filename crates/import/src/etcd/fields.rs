@@ -20,10 +20,10 @@ pub fn document(output: Output) -> Result<Tree, InputError> {
     let fields = lines.map(|(line, text)| field(text).ok_or_else(|| not_a_row(line)));
     let fields: Vec<_> = fields.collect::<Result<_, _>>()?;
     let records = |first: &'static str| {
-        let records = fields.chunk_by(move |_, (key, _)| *key != first);
-        records.filter(move |record| record[0].0 == first)
+        let records = fields.chunk_by(move |_, (key, _)| !key.eq_ignore_ascii_case(first));
+        records.filter(move |record| record[0].0.eq_ignore_ascii_case(first))
     };
-    Ok(if fields.iter().any(|(key, _)| *key == "Endpoint") {
+    Ok(if fields.iter().any(|(key, _)| key.eq_ignore_ascii_case("Endpoint")) {
         list(records("ClusterID").map(status))
     } else {
         map([("members", list(records("ID").map(member)))])
@@ -51,7 +51,7 @@ fn status(record: &[Field]) -> Tree {
 }
 
 fn all(record: &[Field], wanted: &str) -> impl Iterator<Item = Tree> {
-    let values = record.iter().filter(move |(key, _)| *key == wanted);
+    let values = record.iter().filter(move |(key, _)| key.eq_ignore_ascii_case(wanted));
     values.map(|(_, value)| Value::Text((*value).into()).into())
 }
 

@@ -41,7 +41,7 @@ pub fn read(inventory: &mut Inventory, output: Output) -> Result<(), InputError>
             return Err(line.refuse_template());
         }
         if let Some((name, kind)) = header(text) {
-            group = name;
+            group = BUILT_IN.into_iter().find(|it| it.eq_ignore_ascii_case(name)).unwrap_or(name);
             section = match &*kind.to_lowercase() {
                 "hosts" => Section::Hosts,
                 "children" => Section::Children,

@@ -1,5 +1,7 @@
 //! Each tool's output, as it is printed and as people save it.
 
+use std::collections::BTreeSet;
+
 use crate::{FIXTURES, assert_refused, codes, layout, read, settings};
 
 const STATUS: &str = include_str!("fixtures/status-simple.txt");
@@ -56,6 +58,42 @@ fn tabs_or_single_spaces_may_part_the_columns() {
 }
 
 #[test]
+fn an_editor_may_turn_runs_of_spaces_into_tabs() {
+    let retab = |line: &str, stop: usize| -> String {
+        let characters: Vec<char> = line.chars().collect();
+        let pieces = characters.chunks(stop).map(String::from_iter).map(|piece| {
+            let is_padded = piece.chars().count() == stop && piece.ends_with("  ");
+            if is_padded { format!("{}\t", piece.trim_end()) } else { piece }
+        });
+        pieces.collect::<String>() + "\n"
+    };
+    for (text, expected) in FIXTURES.into_iter().filter(|(text, _)| text.starts_with(['N', '+'])) {
+        for stop in [4, 8] {
+            let saved: String = text.lines().map(|line| retab(line, stop)).collect();
+            assert_eq!(layout(&read(&[&saved])), expected, "{saved}");
+        }
+    }
+}
+
+#[test]
+fn a_file_in_capitals_has_the_same_members() {
+    // JSON has its own rules, and the case of a variable, a label or a pod is part of its name.
+    let is_exact = |text: &str| ["{", "zone", "etcd-cp1"].iter().any(|it| text.contains(it));
+    for (text, expected) in FIXTURES.into_iter().filter(|(text, _)| !is_exact(text)) {
+        let saved = text.to_uppercase();
+        let found = layout(&read(&[&saved])).to_lowercase();
+        let [found, expected] = [&*found, expected].map(|it| BTreeSet::from_iter(it.split(' ')));
+        assert_eq!(found, expected, "{saved}");
+    }
+}
+
+#[test]
+fn fields_may_have_tabs_around_their_colons() {
+    let text = include_str!("fixtures/members-fields.txt");
+    assert_eq!(read(&[&text.replace(' ', "\t")]).topology, read(&[text]).topology);
+}
+
+#[test]
 fn presets_and_versions_come_from_the_file() {
     assert_eq!(settings(&read(&[include_str!("fixtures/talos-status.txt")])), ["preset=talos"]);
     assert_eq!(settings(&read(&[include_str!("fixtures/nodes.yaml")])), ["preset=rke2"]);
@@ -71,6 +109,9 @@ fn an_empty_zone_does_not_take_the_next_column() {
     let table = "NAME   STATUS   ROLES    VERSION   ZONE   REGION\n\
                  cp1    Ready    master   v1.30.1          eu\n";
     assert_eq!(layout(&read(&[table])), "cp1:voter+api");
+    let from_a_spreadsheet =
+        "NAME\tSTATUS\tROLES\tVERSION\tZONE\tREGION\nmaster-1\tReady\tmaster\tv1\t\teu\n";
+    assert_eq!(layout(&read(&[from_a_spreadsheet])), "master-1:voter+api");
     assert_refused("NAME STATUS ROLES VERSION ZONE REGION\ncp1 Ready master v1 eu\n", "file1:2");
 }
 

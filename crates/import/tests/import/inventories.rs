@@ -35,6 +35,11 @@ fn the_output_of_ansible_inventory_reads() {
 }
 
 #[test]
+fn the_group_of_all_hosts_may_be_in_capitals() {
+    assert_eq!(layout(&read(&["[ETCD]\na\n[ALL:VARS]\nzone=west\n"])), "a:voter+api@west");
+}
+
+#[test]
 fn mistakes_are_refused_at_their_line_without_its_secrets() {
     for (text, cause) in [
         ("[etcd]\n# a ansible_password=hunter2\n", "file1:1: the etcd group has no hosts"),
