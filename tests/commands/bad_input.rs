@@ -73,9 +73,13 @@ fn bad_flags_are_refused() {
 
 #[test]
 fn a_trace_that_would_not_fit_in_memory_is_refused_before_the_run() {
-    let folder = Folder::new().with("x.scenario", "cluster 3\nwait 24h\nexpect elections = 0\n");
-    folder.run("run x.scenario --trace t.jsonl").refuses(&["29 million events", "10 million"]);
-    assert!(!folder.path("t.jsonl").exists());
+    for steps in ["wait 3h\nexpect elections = 0", "expect writes commit via a for 1d"] {
+        let folder = Folder::new().with("x.scenario", &format!("cluster 3\n{steps}\n"));
+        folder
+            .run("run x.scenario --trace t.jsonl")
+            .refuses(&["events in a trace", "limit of 3000000"]);
+        assert!(!folder.path("t.jsonl").exists());
+    }
 }
 
 #[test]

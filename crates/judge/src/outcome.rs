@@ -8,6 +8,10 @@ use quorumlab_model::{InputError, Name};
 
 use crate::EngineError;
 
+/// A recorded run ends with an error past this many events, which take about 600 MB.
+pub const RECORDED_EVENTS: usize = 3_000_000;
+pub const RECORD_LESS: &str = "wait less, or lower `writes`";
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RunOptions {
     /// Keep every event, messages too. The run and its hash are the same either way.

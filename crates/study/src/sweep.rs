@@ -3,16 +3,15 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use quorumlab_judge::outcome::{RunError, RunOptions};
+use quorumlab_judge::outcome::{RECORD_LESS, RECORDED_EVENTS, RunError, RunOptions};
 use quorumlab_judge::{Lab, Outcome, Summary, run, run_seeds};
-use quorumlab_model::scenario::Step;
+use quorumlab_model::limits::at_most;
+use quorumlab_model::scenario::{Expectation, Step};
 use quorumlab_model::{InputError, Plan};
 use rayon::prelude::*;
 
 /// A recording of this many events takes about 100 MB.
 const EVENTS_HELD: f64 = 1e6;
-/// The most that is recorded on request.
-const EVENTS_TRACED: f64 = 1e7;
 const LIVE_AT_ONCE: usize = 64;
 
 /// When to keep the events of the first failing seed, or else of the first.
@@ -55,45 +54,40 @@ pub fn sweep(
     }
 
     if recording == Recording::Always {
-        check_traceable(plan, time_waited(plan))?;
+        check_traceable(plan)?;
     }
     let first_seed = plan.settings.seed.unwrap_or(seeds.start);
     let summary = run_seeds(lab, plan, seeds, RunOptions::default(), on_seed_done)?;
     let failure = summary.first_failure.as_ref();
-    let lasts = failure.map_or(summary.simulated.div_f64(summary.seeds as f64), |it| it.simulated);
-    let wanted = match recording {
-        Recording::Never => false,
-        Recording::IfShort { lone_pass } => {
-            (failure.is_some() || lone_pass && summary.seeds == 1)
-                && events_in(plan, lasts) <= EVENTS_HELD
-        }
-        Recording::Always | Recording::Live => check_traceable(plan, lasts).map(|()| true)?,
-    };
     let seed = failure.map_or(first_seed, |outcome| outcome.seed);
-    let recorded = wanted.then(|| record(seed)).transpose()?;
+    let recorded = match recording {
+        Recording::Never => None,
+        Recording::IfShort { lone_pass } => {
+            let lasts = failure.map_or(summary.simulated, |outcome| outcome.simulated);
+            let wanted = failure.is_some() || lone_pass && summary.seeds == 1;
+            // Probes can make it longer than it looked, and the verdict stands without it.
+            (wanted && events_in(plan, lasts) <= EVENTS_HELD).then(|| record(seed).ok()).flatten()
+        }
+        Recording::Always | Recording::Live => Some(record(seed)?),
+    };
     Ok((summary, recorded))
 }
 
-/// The least that a whole run takes, which is known before it starts.
-fn time_waited(plan: &Plan) -> Duration {
-    let waits = plan.scenario.steps.iter().filter_map(|step| match step.value {
-        Step::Wait(span) => Some(span.resolve(plan.settings.election)),
+/// Refuses at once what would only outgrow its recording after every seed has run.
+fn check_traceable(plan: &Plan) -> Result<(), InputError> {
+    let fixed_times = plan.scenario.steps.iter().filter_map(|step| match step.value {
+        Step::Wait(during)
+        | Step::Expect(
+            Expectation::NoLeader { during, .. }
+            | Expectation::SucceedFor { during, .. }
+            | Expectation::FailFor { during, .. }
+            | Expectation::ApiDown { during, .. },
+        ) => Some(during.resolve(plan.settings.election)),
         _ => None,
     });
-    waits.sum()
-}
-
-fn check_traceable(plan: &Plan, simulated: Duration) -> Result<(), InputError> {
-    let events = events_in(plan, simulated);
-    if events <= EVENTS_TRACED {
-        return Ok(());
-    }
-    let [millions, limit] = [events, EVENTS_TRACED].map(|count| (count / 1e6).ceil());
-    let message = format!(
-        "a trace of {} would hold about {millions} million events, over the limit of {limit} million",
-        plan.scenario.source.name
-    );
-    Err(InputError::new(message).with_help("wait less, or lower `writes`"))
+    let events = events_in(plan, fixed_times.sum()) as usize;
+    let what = format!("events in a trace of {}, roughly", plan.scenario.source.name);
+    at_most(&what, events, RECORDED_EVENTS).map(drop).map_err(|it| it.with_help(RECORD_LESS))
 }
 
 /// A rough count: each member has about three events for a heartbeat, and eight for a request.

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use quorumlab_judge::engine::{Insight, Until};
-use quorumlab_judge::outcome::{RunError, RunOptions};
+use quorumlab_judge::outcome::{RECORD_LESS, RunError, RunOptions};
 use quorumlab_judge::{Engine, EngineError, Lab, Outcome, Setup};
 use quorumlab_model::change::Change;
 use quorumlab_model::event::Event;
@@ -18,16 +18,14 @@ pub struct Bounds {
     pub wall: Duration,
 }
 
-/// Runs one seed and keeps its events, unless there are more than a page can hold.
+/// Runs one seed and keeps its events.
 pub fn record(lab: &dyn Lab, plan: &Plan, seed: u64) -> Result<Outcome, RunError> {
-    Bounds { simulated: Duration::MAX, events: 3_000_000, wall: Duration::MAX }
-        .record(lab, plan, seed)
+    quorumlab_judge::run(lab, plan, seed, RunOptions { record: true, ..RunOptions::default() })
 }
 
 impl Bounds {
     pub fn record(self, lab: &dyn Lab, plan: &Plan, seed: u64) -> Result<Outcome, RunError> {
-        let options = RunOptions { record: true, ..RunOptions::default() };
-        quorumlab_judge::run(&BoundedLab { lab, bounds: self }, plan, seed, options)
+        record(&BoundedLab { lab, bounds: self }, plan, seed)
     }
 }
 
@@ -62,8 +60,9 @@ impl Bounded {
         } else {
             return Ok(());
         };
-        let advice = "wait less, or lower `writes`";
-        Err(EngineError::Failed(format!("the run is over a page's limit of {limit}: {advice}")))
+        Err(EngineError::Failed(format!(
+            "the run is over a page's limit of {limit}: {RECORD_LESS}"
+        )))
     }
 }
 

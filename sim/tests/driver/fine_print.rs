@@ -57,6 +57,12 @@ fn recording_and_narration_change_no_hash() {
 }
 
 #[test]
+fn a_recording_ends_before_it_outgrows_memory() {
+    let error = try_run("cluster 1; set writes 10000/s; wait 1h", RECORD).map(drop).unwrap_err();
+    assert!(error.to_string().contains("events in a recorded run"), "{error}");
+}
+
+#[test]
 fn a_cluster_that_cannot_form_still_gets_its_first_step() {
     let outcome = holds(
         "cluster inline; [nodes]; a1 = {}; a2 = { started = false }; end; \

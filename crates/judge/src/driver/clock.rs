@@ -117,6 +117,7 @@ impl Session<'_> {
         if !self.checker.violations().is_empty() {
             return Err(Halt::Violation);
         }
+        self.check_recording().map_err(|error| Halt::Error(error.into()))?;
 
         self.follow_up()?;
         if self.faults.network.flip(self.now) {

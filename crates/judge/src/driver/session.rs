@@ -8,7 +8,7 @@ use quorumlab_model::change::Change;
 use quorumlab_model::event::{Event, EventKind, Report, Role};
 use quorumlab_model::scenario::Moment;
 use quorumlab_model::units::Span;
-use quorumlab_model::{Name, Plan};
+use quorumlab_model::{InputError, Name, Plan, limits};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rustc_hash::FxHasher;
@@ -23,7 +23,7 @@ use super::requests::Requests;
 use super::view::View;
 use super::watch::Round;
 use crate::invariants::Checker;
-use crate::outcome::{Outcome, Reached, StepOutcome};
+use crate::outcome::{Outcome, RECORD_LESS, RECORDED_EVENTS, Reached, StepOutcome};
 use crate::{Engine, EngineError, Lab, Setup};
 
 /// Keeps the driver's random numbers apart from those of an engine with the same seed.
@@ -158,6 +158,12 @@ impl<'a> Session<'a> {
         if let Some(events) = &mut self.recording {
             events.push(event);
         }
+    }
+
+    pub fn check_recording(&self) -> Result<(), InputError> {
+        let recorded = self.recording.as_ref().map_or(0, Vec::len);
+        let checked = limits::at_most("events in a recorded run", recorded, RECORDED_EVENTS);
+        checked.map(drop).map_err(|error| error.with_help(RECORD_LESS))
     }
 
     fn reported(&mut self, node: &Name, report: &Report) {
