@@ -8,7 +8,7 @@ use quorumlab_model::{InputError, Name};
 
 use crate::EngineError;
 
-/// A recorded run ends with an error past this many events, which take about 600 MB.
+/// A recorded run ends with an error past this many events, which take about 500 MB.
 pub const RECORDED_EVENTS: usize = 3_000_000;
 pub const RECORD_LESS: &str = "wait less, or lower `writes`";
 
