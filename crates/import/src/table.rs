@@ -165,7 +165,7 @@ impl<'a> Table<'a> {
 fn expand_tabs(text: &str) -> String {
     const STOP: usize = 8;
     let padded = text.split_inclusive('\t').map(|piece| match piece.strip_suffix('\t') {
-        Some(cell) => format!("{cell:0$}", (cell.chars().count() + 1).next_multiple_of(STOP)),
+        Some(cell) => cell.to_owned() + &" ".repeat(STOP - cell.chars().count() % STOP),
         None => piece.to_owned(),
     });
     padded.collect()

@@ -24,6 +24,11 @@ fn an_inventory_can_be_too_large() {
 }
 
 #[test]
+fn the_widest_row_that_is_admitted_may_hold_a_tab() {
+    assert_refused(&format!("NAME  STATUS  ROLES\n{}\tx\n", "n".repeat(65_530)), "file1:2");
+}
+
+#[test]
 fn a_session_can_hold_too_many_outputs() {
     let output = "$ etcdctl member list\na1, started, cp1, http://a:1, http://a:2, false\n";
     assert_refused(&output.repeat(257), "outputs of commands: 257 is over the limit of 256");
