@@ -1,6 +1,7 @@
 //! Ansible's host patterns: `node[01:12]`, `db-[a:c]`, `n[1:9:2]`, `host:2222`.
 
 use quorumlab_model::InputError;
+use quorumlab_model::limits::NAME_CHARS;
 
 use crate::limits;
 use crate::names::is_host_name;
@@ -77,7 +78,7 @@ fn values(range: &str) -> Result<Vec<String>, RangeError> {
         Some(bounds) => bounds,
         None => (if first.is_empty() { 0 } else { number(first)? }, number(last)?),
     };
-    if low > high || step == 0 {
+    if low > high || step == 0 || first.len() > NAME_CHARS {
         return Err(RangeError::Malformed);
     }
     if (high - low) / step >= limits::HOSTS {

@@ -1,5 +1,7 @@
 //! Each limit in the reference is refused by name.
 
+use quorumlab_import::SiteRule;
+
 use crate::assert_refused;
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -26,6 +28,12 @@ fn an_inventory_can_be_too_large() {
 #[test]
 fn the_widest_row_that_is_admitted_may_hold_a_tab() {
     assert_refused(&format!("NAME  STATUS  ROLES\n{}\tx\n", "n".repeat(65_530)), "file1:2");
+}
+
+#[test]
+fn a_site_rule_cannot_pad_a_range_past_the_longest_name() {
+    let rule = |zeros: usize| format!("a=n[{0}1:{0}2]", "0".repeat(zeros)).parse::<SiteRule>();
+    assert!(rule(2).is_ok() && rule(70_000).is_err());
 }
 
 #[test]
