@@ -83,18 +83,9 @@ fn stalls_disks(plan: &Plan, failed: &str) -> bool {
     topology.failing_with(failed).iter().any(|it| topology.domains[it].kind == DomainKind::Storage)
 }
 
-/// Counts only the time that is certain to pass.
 fn too_long(plan: &Plan) -> Option<String> {
-    let spans = plan.scenario.steps.iter().filter_map(|step| match &step.value {
-        Step::Wait(span)
-        | Step::Expect(
-            Expectation::NoLeader { during: span, .. }
-            | Expectation::SucceedFor { during: span, .. }
-            | Expectation::FailFor { during: span, .. },
-        ) => Some(span.resolve(plan.settings.election)),
-        _ => None,
-    });
-    let [minutes, most] = [spans.sum(), LONGEST_SCRIPT].map(|time| time.as_secs().div_ceil(60));
+    let [minutes, most] =
+        [plan.fixed_time(), LONGEST_SCRIPT].map(|time| time.as_secs().div_ceil(60));
     (minutes > most).then(|| format!("it would take {minutes} minutes, and the limit is {most}"))
 }
 

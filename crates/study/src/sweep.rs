@@ -6,7 +6,6 @@ use std::time::Duration;
 use quorumlab_judge::outcome::{RECORD_LESS, RECORDED_EVENTS, RunError, RunOptions};
 use quorumlab_judge::{Lab, Outcome, Summary, run, run_seeds};
 use quorumlab_model::limits::at_most;
-use quorumlab_model::scenario::{Expectation, Step};
 use quorumlab_model::{InputError, Plan};
 use rayon::prelude::*;
 
@@ -75,17 +74,7 @@ pub fn sweep(
 
 /// Refuses at once what would only outgrow its recording after every seed has run.
 fn check_traceable(plan: &Plan) -> Result<(), InputError> {
-    let fixed_times = plan.scenario.steps.iter().filter_map(|step| match step.value {
-        Step::Wait(during)
-        | Step::Expect(
-            Expectation::NoLeader { during, .. }
-            | Expectation::SucceedFor { during, .. }
-            | Expectation::FailFor { during, .. }
-            | Expectation::ApiDown { during, .. },
-        ) => Some(during.resolve(plan.settings.election)),
-        _ => None,
-    });
-    let events = events_in(plan, fixed_times.sum()) as usize;
+    let events = events_in(plan, plan.fixed_time()) as usize;
     let what = format!("events in a trace of {}, roughly", plan.scenario.source.name);
     at_most(&what, events, RECORDED_EVENTS).map(drop).map_err(|it| it.with_help(RECORD_LESS))
 }

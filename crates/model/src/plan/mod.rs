@@ -4,6 +4,8 @@ mod names;
 mod roster;
 mod steps;
 
+use std::time::Duration;
+
 use crate::scenario::{Cluster, Expectation, Step, find_word};
 use crate::{InputError, Scenario, Setting, Settings, Source, Topology};
 
@@ -37,6 +39,21 @@ impl Plan {
             })?;
         }
         Ok(Self { scenario, topology, settings })
+    }
+
+    /// The waits and the `for`s together: the least that a run which passes can take.
+    pub fn fixed_time(&self) -> Duration {
+        let times = self.scenario.steps.iter().filter_map(|step| match step.value {
+            Step::Wait(during)
+            | Step::Expect(
+                Expectation::NoLeader { during, .. }
+                | Expectation::SucceedFor { during, .. }
+                | Expectation::FailFor { during, .. }
+                | Expectation::ApiDown { during, .. },
+            ) => Some(during.resolve(self.settings.election)),
+            _ => None,
+        });
+        times.sum()
     }
 
     /// For a scenario whose cluster is a shorthand or inline.
