@@ -137,7 +137,7 @@ fn write_replay(file: &OutputFile, runs: &[Run]) -> Result<(), Error> {
     let recorded = match &run.recorded {
         Some(recorded) => recorded,
         // Real etcd is always recorded as it runs.
-        None => &quorumlab_web::record(&Simulator::default(), &run.plan, *seed)?,
+        None => &quorumlab_judge::record(&Simulator::default(), &run.plan, *seed)?,
     };
     Ok(file.write(quorumlab_web::replay_page(&run.plan, recorded, &run.summary, run.etcd))?)
 }

@@ -21,7 +21,7 @@ pub mod outcome;
 mod spread;
 pub mod summary;
 
-pub use driver::run;
+pub use driver::{record, run};
 pub use engine::{Engine, EngineError, Lab, Setup};
 pub use outcome::{Outcome, RunError, RunOptions};
 pub use spread::Spread;

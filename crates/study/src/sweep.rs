@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use quorumlab_judge::outcome::{RECORD_LESS, RECORDED_EVENTS, RunError, RunOptions};
-use quorumlab_judge::{Lab, Outcome, Summary, run, run_seeds};
+use quorumlab_judge::{Lab, Outcome, Summary, record, run_seeds};
 use quorumlab_model::limits::at_most;
 use quorumlab_model::{InputError, Plan};
 use rayon::prelude::*;
@@ -35,14 +35,13 @@ pub fn sweep(
     recording: Recording,
     on_seed_done: &(dyn Fn() + Sync),
 ) -> Result<(Summary, Option<Outcome>), RunError> {
-    let record = |seed| run(lab, plan, seed, RunOptions { record: true, ..RunOptions::default() });
     if recording == Recording::Live || seeds.is_empty() {
         let (mut summary, mut first) = (Summary::new(plan), None);
         // Only so many recordings are in memory at once.
         for start in seeds.clone().step_by(LIVE_AT_ONCE) {
             let batch: Vec<u64> = (start..seeds.end).take(LIVE_AT_ONCE).collect();
             let runs = batch.into_par_iter().with_max_len(1);
-            let runs = runs.map(|seed| record(seed).inspect(|_| on_seed_done()));
+            let runs = runs.map(|seed| record(lab, plan, seed).inspect(|_| on_seed_done()));
             for outcome in runs.collect::<Result<Vec<_>, _>>()? {
                 first.get_or_insert_with(|| outcome.clone());
                 summary.add(outcome);
@@ -65,9 +64,11 @@ pub fn sweep(
             let lasts = failure.map_or(summary.simulated, |outcome| outcome.simulated);
             let wanted = failure.is_some() || lone_pass && summary.seeds == 1;
             // Probes can make it longer than it looked, and the verdict stands without it.
-            (wanted && events_in(plan, lasts) <= EVENTS_HELD).then(|| record(seed).ok()).flatten()
+            (wanted && events_in(plan, lasts) <= EVENTS_HELD)
+                .then(|| record(lab, plan, seed).ok())
+                .flatten()
         }
-        Recording::Always | Recording::Live => Some(record(seed)?),
+        Recording::Always | Recording::Live => Some(record(lab, plan, seed)?),
     };
     Ok((summary, recorded))
 }

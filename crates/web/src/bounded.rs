@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use quorumlab_judge::engine::{Insight, Until};
-use quorumlab_judge::outcome::{RECORD_LESS, RunError, RunOptions};
-use quorumlab_judge::{Engine, EngineError, Lab, Outcome, Setup};
+use quorumlab_judge::outcome::{RECORD_LESS, RunError};
+use quorumlab_judge::{Engine, EngineError, Lab, Outcome, Setup, record};
 use quorumlab_model::change::Change;
 use quorumlab_model::event::Event;
 use quorumlab_model::request::{Request, RequestId};
@@ -16,11 +16,6 @@ pub struct Bounds {
     pub simulated: Duration,
     pub events: usize,
     pub wall: Duration,
-}
-
-/// Runs one seed and keeps its events.
-pub fn record(lab: &dyn Lab, plan: &Plan, seed: u64) -> Result<Outcome, RunError> {
-    quorumlab_judge::run(lab, plan, seed, RunOptions { record: true, ..RunOptions::default() })
 }
 
 impl Bounds {
@@ -97,6 +92,7 @@ impl Engine for Bounded {
 
 #[cfg(test)]
 mod tests {
+    use quorumlab_judge::RunOptions;
     use quorumlab_sim::Simulator;
 
     use super::*;

@@ -6,7 +6,7 @@
 //! use quorumlab_sim::Simulator;
 //!
 //! let plan = Plan::self_contained("cluster 2+1\ncut a b\nexpect leader in a within 5s", &[])?;
-//! let outcome = quorumlab_web::record(&Simulator::default(), &plan, 0)?;
+//! let outcome = quorumlab_judge::record(&Simulator::default(), &plan, 0)?;
 //! let page = quorumlab_web::replay_page(&plan, &outcome, &Summary::new(&plan), None);
 //! assert!(page.starts_with("<!doctype html>"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -21,7 +21,6 @@ mod replay;
 mod server;
 mod study;
 
-pub use bounded::record;
 pub use lesson::Lesson;
 pub use playground::Playground;
 pub use replay::replay_page;

@@ -45,6 +45,11 @@ pub fn run(
     Ok(walk.session.finish(seed, script_start, walk.steps))
 }
 
+/// Runs one seed and keeps its events.
+pub fn record(lab: &dyn Lab, plan: &Plan, seed: u64) -> Result<Outcome, RunError> {
+    run(lab, plan, seed, RunOptions { record: true, ..RunOptions::default() })
+}
+
 /// Why a run cannot go on.
 enum Halt {
     Violation,
