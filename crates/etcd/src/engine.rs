@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use quorumlab_judge::engine::{Insight, Until};
+use quorumlab_judge::engine::{Capabilities, Until};
 use quorumlab_judge::{Engine, EngineError, Setup};
 use quorumlab_model::Name;
 use quorumlab_model::change::{Change, Seat};
@@ -210,8 +210,8 @@ impl Engine for SandboxEngine {
         Ok(())
     }
 
-    fn insight(&self) -> Insight {
-        Insight { storage: false, registers: true }
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { storage: false, registers: true }
     }
 
     fn traffic_hash(&self) -> u64 {

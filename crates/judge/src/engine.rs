@@ -44,7 +44,10 @@ pub trait Engine {
     /// difference to what it does. The driver asks for at most a second at a time.
     fn advance(&mut self, until: Until, events: &mut Vec<Event>) -> Result<(), EngineError>;
 
-    fn insight(&self) -> Insight;
+    /// The first step begins now. Timelines count from here, and so should the engine's log.
+    fn start_timeline(&mut self) {}
+
+    fn capabilities(&self) -> Capabilities;
 
     /// A hash of every message so far; 0 where they cannot be seen.
     fn traffic_hash(&self) -> u64;
@@ -59,7 +62,7 @@ pub enum Until {
 
 /// What an engine's events are good for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Insight {
+pub struct Capabilities {
     /// It reports every append, flush and vote. Otherwise `Recovered` holds only the cluster, and
     /// `Committed` and `Applied` are samples of which only the index means anything.
     pub storage: bool,

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use quorumlab_judge::engine::{Insight, Until};
+use quorumlab_judge::engine::{Capabilities, Until};
 use quorumlab_judge::outcome::{RECORD_LESS, RunError};
 use quorumlab_judge::{Engine, EngineError, Lab, Outcome, Setup, record};
 use quorumlab_model::change::Change;
@@ -81,8 +81,8 @@ impl Engine for Bounded {
         self.engine.submit(id, via, request)
     }
 
-    fn insight(&self) -> Insight {
-        self.engine.insight()
+    fn capabilities(&self) -> Capabilities {
+        self.engine.capabilities()
     }
 
     fn traffic_hash(&self) -> u64 {

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use quorumlab_judge::engine::{Insight, Until};
+use quorumlab_judge::engine::{Capabilities, Until};
 use quorumlab_judge::{Engine, EngineError, Setup};
 use quorumlab_model::change::{Change, Machine};
 use quorumlab_model::event::{ClusterId, DownCause, Event};
@@ -194,8 +194,8 @@ impl<A: Application> Engine for Simulation<A> {
         Ok(())
     }
 
-    fn insight(&self) -> Insight {
-        Insight { storage: true, registers: A::REGISTERS }
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { storage: true, registers: A::REGISTERS }
     }
 
     fn traffic_hash(&self) -> u64 {

@@ -120,6 +120,7 @@ impl Walk<'_> {
     fn run(&mut self) -> Result<(), Halt> {
         self.session.boot()?;
         self.start = Some(self.session.now);
+        self.session.engine.start_timeline();
         self.session.open_round(0, Vec::new())?;
         for (index, step) in self.session.plan.scenario.steps.iter().enumerate() {
             let started = self.session.now;

@@ -77,7 +77,7 @@ impl<'a> Session<'a> {
             plan,
             now: engine.now(),
             rng: Xoshiro256PlusPlus::seed_from_u64(seed ^ DRIVER_STREAM),
-            checker: Checker::new(engine.insight()),
+            checker: Checker::new(engine.capabilities()),
             engine,
             view: View::new(&setup.machines),
             faults: Faults::new(plan, &setup.machines),

@@ -24,7 +24,7 @@ use quorumlab_model::event::{ClusterId, Event, EventKind, Report};
 use quorumlab_model::request::Answer;
 
 use self::cluster::Cluster;
-use crate::engine::Insight;
+use crate::engine::Capabilities;
 use crate::history::{Recorder, Verdict};
 use crate::outcome::Violation;
 
@@ -34,7 +34,7 @@ type Check = Result<(), Breach>;
 
 /// Follows one run's events. Each invariant is reported once, where it first broke.
 pub struct Checker {
-    insight: Insight,
+    capabilities: Capabilities,
     clusters: BTreeMap<ClusterId, Cluster>,
     homes: BTreeMap<Name, ClusterId>,
     history: Recorder,
@@ -49,9 +49,9 @@ pub struct Findings {
 }
 
 impl Checker {
-    pub fn new(insight: Insight) -> Self {
+    pub fn new(capabilities: Capabilities) -> Self {
         Self {
-            insight,
+            capabilities,
             clusters: BTreeMap::new(),
             homes: BTreeMap::new(),
             history: Recorder::default(),
@@ -65,7 +65,7 @@ impl Checker {
             self.end_instant();
             self.now = event.at;
         }
-        if self.insight.registers {
+        if self.capabilities.registers {
             self.history.observe(event);
         }
         match &event.kind {
@@ -74,7 +74,7 @@ impl Checker {
                 self.clusters.insert(*cluster, Cluster::founded(*kept));
             }
             EventKind::Answered { id, answer: Answer::Written { cluster, position, .. } }
-                if self.insight.storage =>
+                if self.capabilities.storage =>
             {
                 self.clusters.entry(*cluster).or_default().acknowledge(*id, *position);
             }
@@ -102,7 +102,7 @@ impl Checker {
         if let Report::Recovered { cluster, .. } = report {
             self.homes.insert(node.clone(), *cluster);
         }
-        if self.insight.storage || matches!(report, Report::Role { .. }) {
+        if self.capabilities.storage || matches!(report, Report::Role { .. }) {
             let home = self.homes.get(node).copied().unwrap_or_default();
             for check in self.clusters.entry(home).or_default().observe(node, report) {
                 self.note(check);

@@ -7,7 +7,7 @@ use quorumlab_model::event::{Base, ClusterId, Entry, Event, EventKind, LogId, Re
 use quorumlab_model::request::{Answer, RequestId};
 
 use super::Checker;
-use crate::engine::Insight;
+use crate::engine::Capabilities;
 
 #[derive(Default)]
 pub struct Script {
@@ -102,7 +102,7 @@ impl Script {
     }
 
     pub fn broken(&self) -> Vec<&'static str> {
-        let mut checker = Checker::new(Insight { storage: true, registers: true });
+        let mut checker = Checker::new(Capabilities { storage: true, registers: true });
         self.events.iter().for_each(|event| checker.observe(event));
         checker.finish(self.now).violations.iter().map(|violation| violation.invariant).collect()
     }
