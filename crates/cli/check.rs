@@ -7,7 +7,7 @@ use quorumlab_study::check::{Requirement, Warning, check, procedures};
 use crate::exit::{Error, Exit};
 use crate::flags::{Html, Junit};
 use crate::output;
-use crate::study::{Cluster, Study};
+use crate::study::{ClusterArgs, Study};
 
 /// Fail every member, domain, site and link in turn, and say what survives
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ use crate::study::{Cluster, Study};
   quorumlab check cluster.toml --save rows --runbook RUNBOOK.md")]
 pub struct Args {
     #[command(flatten)]
-    cluster: Cluster,
+    cluster: ClusterArgs,
     /// Exit 1 unless writes resume after every failure of this kind: member, site, link, host,
     /// rack, power, switch, storage, nat, vpn or carrier; may be repeated
     #[arg(long, value_name = "KIND", value_delimiter = ',')]

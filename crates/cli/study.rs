@@ -18,7 +18,7 @@ use crate::progress;
 const MAX_SEEDS: u64 = 100_000;
 
 #[derive(clap::Args)]
-pub struct Cluster {
+pub struct ClusterArgs {
     /// A shorthand such as 2+1, a topology file, or operator files; `-` is standard input
     #[arg(required = true, value_name = "CLUSTER")]
     pub cluster: Vec<String>,
@@ -27,7 +27,7 @@ pub struct Cluster {
     site: Vec<SiteRule>,
 }
 
-impl Cluster {
+impl ClusterArgs {
     pub fn load(&self) -> Result<Loaded, InputError> {
         load_cluster(&self.cluster, Path::new(""), &self.site)
     }

@@ -6,7 +6,7 @@ use quorumlab_study::tune::tune;
 
 use crate::exit::{Error, Exit};
 use crate::flags::Html;
-use crate::study::{Cluster, Study};
+use crate::study::{ClusterArgs, Study};
 use crate::{import, output};
 
 /// Find heartbeat and election timeouts that suit the links and disks
@@ -16,7 +16,7 @@ use crate::{import, output};
   quorumlab tune 1+1+1 --set rtt=300ms --watch 5m")]
 pub struct Args {
     #[command(flatten)]
-    cluster: Cluster,
+    cluster: ClusterArgs,
     /// How much simulated time each seed is watched for needless elections
     #[arg(long, value_name = "D", default_value = "30s", value_parser = parse_duration)]
     watch: Duration,

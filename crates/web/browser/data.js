@@ -31,7 +31,7 @@
  *   gone: number | null, membership: 0 | 1]} Entry
  * @typedef {[asked: number, answered: number | null,
  *   fate: "committed" | "failed" | "unknown"]} Write
- * @typedef {object} Member
+ * @typedef {object} MemberTrack
  * @property {string} word Its name as a script spells it.
  * @property {State[]} states
  * @property {Entry[]} entries In the order in which they were appended.
@@ -59,7 +59,7 @@
  * @property {number} end
  * @property {string} script
  * @property {Layout} layout
- * @property {Member[]} members In the order of `layout.members`.
+ * @property {MemberTrack[]} members In the order of `layout.members`.
  * @property {[from: number, to: number, period: Period][]} cuts
  * @property {[link: number, period: Period][]} failed_links
  * @property {{ packed: number[], complete_until: number | null }} messages

@@ -12,7 +12,7 @@ use serde::Serialize;
 pub struct Layout {
     sites: Vec<Site>,
     pub links: Vec<Link>,
-    pub members: Vec<Member>,
+    pub members: Vec<PlacedMember>,
     /// The links crossed from each site to each other, where a chain joins them.
     routes: Vec<Vec<Option<Vec<usize>>>>,
 }
@@ -34,7 +34,7 @@ pub struct Link {
 }
 
 #[derive(Serialize)]
-pub struct Member {
+pub struct PlacedMember {
     pub name: Name,
     site: usize,
     domains: Vec<Name>,
@@ -72,7 +72,7 @@ impl Layout {
             })
             .collect();
         let members = topology.nodes.iter().filter(|(_, node)| node.is_member());
-        let members = members.map(|(name, node)| Member {
+        let members = members.map(|(name, node)| PlacedMember {
             name: name.clone(),
             site: place(node.site.as_ref()),
             domains: with_enclosing(topology, &node.domains),

@@ -1,6 +1,6 @@
 // Looks up how things stood at a moment of a run.
 
-/** @import { Entry, Member, Period, Replay, State } from "#browser/data.js" */
+/** @import { Entry, MemberTrack, Period, Replay, State } from "#browser/data.js" */
 
 /**
  * How many of the items, which are in order of time, have happened by `time`.
@@ -25,7 +25,7 @@ export const passed = (moment, time) => moment !== null && moment <= time;
 /** @type {(period: Period, time: number) => boolean} */
 export const during = ([from, to], time) => from <= time && !passed(to, time);
 
-/** @type {(member: Member, time: number) => State} */
+/** @type {(member: MemberTrack, time: number) => State} */
 export const stateAt = ({ states }, time) =>
   states[Math.max(countBy(states, time, (state) => state.at) - 1, 0)];
 
@@ -35,7 +35,7 @@ export const isDoomed = ([, , , committed, gone]) => committed === null && gone 
 /**
  * The last index that a member holds, the last that it knows to be committed, and the last that a
  * snapshot from its leader covers. Each is -1 where there is none.
- * @param {Member} member
+ * @param {MemberTrack} member
  * @param {number} time
  */
 export function logAt({ entries, snapshots }, time) {

@@ -6,7 +6,7 @@ import { chooseColumns } from "#browser/replay/columns.js";
 import { isDoomed, logAt, passed, stateAt } from "#browser/replay/history.js";
 import { belief, describe } from "#browser/replay/scene.js";
 
-/** @import { Entry, Member, Replay } from "#browser/data.js" */
+/** @import { Entry, MemberTrack, Replay } from "#browser/data.js" */
 
 const TERM_COLOURS = 5;
 /** In `rem`, as in `logs.css`. */
@@ -27,7 +27,7 @@ export class Logs {
     html("p", { class: "hint" }, "Each entry shows its term. Round ones change the membership."),
   );
   #room = 0;
-  /** @type {{ name: string, member: Member, at: Map<number, Entry[]>, doomed: Entry[] }[]} */
+  /** @type {{ name: string, member: MemberTrack, at: Map<number, Entry[]>, doomed: Entry[] }[]} */
   #logs = [];
   #time = 0;
 

@@ -4,7 +4,7 @@ import { html, legend, onWidth, svg } from "#browser/dom.js";
 import { clip, clockTime, duration, hostName, ticks } from "#browser/format.js";
 import { describe } from "#browser/replay/scene.js";
 
-/** @import { Member, Replay } from "#browser/data.js" */
+/** @import { MemberTrack, Replay } from "#browser/data.js" */
 /** @typedef {(time: number) => number} Scale */
 
 const [MARKS, AXIS, RIGHT, LETTER] = [38, 18, 10, 6.4];
@@ -108,7 +108,7 @@ export class Timeline {
   }
 }
 
-/** @type {(member: Member, end: number, x: Scale, height: number) => SVGElement[]} */
+/** @type {(member: MemberTrack, end: number, x: Scale, height: number) => SVGElement[]} */
 function roles({ states }, end, x, height) {
   const changes = states
     .map((state) => ({ ...describe(state), at: state.at, term: state.term }))
@@ -130,7 +130,7 @@ function roles({ states }, end, x, height) {
 /**
  * A write that commits is marked when it does, and any other when it was sent. So the marks of
  * those that waited out a partition do not suggest that they got through it.
- * @type {(member: Member, x: Scale, y: number) => SVGElement[]}
+ * @type {(member: MemberTrack, x: Scale, y: number) => SVGElement[]}
  */
 function writes(member, x, y) {
   let [waits, covered] = ["", 0];

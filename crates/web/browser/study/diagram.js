@@ -31,8 +31,8 @@ export class Diagram {
   show(damage) {
     const { members, links, sites } = this.#layout;
     const cards = members.map(({ name, domains }) => {
-      const seat = this.#learners.includes(name) ? "learner" : "voter";
-      const [, look, status] = damage?.members.find(([it]) => it === name) ?? [name, seat, seat];
+      const role = this.#learners.includes(name) ? "learner" : "voter";
+      const [, look, status] = damage?.members.find(([it]) => it === name) ?? [name, role, role];
       return { look, status, detail: domains.join(", "), isolated: status === "isolated" };
     });
     this.#map.show(this.#layout, {

@@ -2,7 +2,7 @@
 
 mod clock;
 mod log;
-mod member;
+mod member_track;
 mod messages;
 mod steps;
 mod tracks;

@@ -12,13 +12,13 @@ use serde::Serialize;
 
 use super::clock::{Period, Time};
 use super::log::Settled;
-use super::member::Member;
+use super::member_track::MemberTrack;
 use super::messages::Messages;
 use crate::layout::Layout;
 
 #[derive(Serialize)]
 pub struct Tracks {
-    members: Vec<Member>,
+    members: Vec<MemberTrack>,
     /// Packets from one member to another are dropped.
     cuts: Vec<(usize, usize, Period)>,
     /// A link, or a domain that it needs, has failed.
@@ -31,7 +31,8 @@ impl Tracks {
         let time = |at| Time::since(outcome.script_start, at);
         let numbers: BTreeMap<_, _> = layout.members.iter().map(|it| &it.name).zip(0..).collect();
         let number = |name: &Name| numbers.get(name).copied();
-        let mut members: Vec<_> = layout.members.iter().map(|it| Member::new(&it.name)).collect();
+        let mut members: Vec<_> =
+            layout.members.iter().map(|it| MemberTrack::new(&it.name)).collect();
         let (mut settled, mut writes) = (Settled::new(), BTreeMap::new());
         let (mut cuts, mut failures) = (Periods::default(), Periods::default());
         let mut messages = Messages::default();

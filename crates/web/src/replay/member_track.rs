@@ -11,7 +11,7 @@ use super::log::{Log, Settled};
 use crate::layout::word;
 
 #[derive(Serialize)]
-pub struct Member {
+pub struct MemberTrack {
     word: String,
     states: Vec<State>,
     #[serde(flatten)]
@@ -55,7 +55,7 @@ enum Fate {
     Unknown,
 }
 
-impl Member {
+impl MemberTrack {
     pub fn new(name: &Name) -> Self {
         let unstarted = State {
             at: Time(0),
