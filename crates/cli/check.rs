@@ -64,16 +64,17 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
         effort,
     };
 
+    let document = report::document(&checked);
     output::print(&if args.study.runs.wants_json() {
         report::json(&checked)
     } else {
-        report::terminal(&checked)
+        document.terminal()
     })?;
     if let Some(file) = junit {
         file.write(report::junit(&checked))?;
     }
     if let Some(file) = html {
-        file.write(quorumlab_web::study_page(report::sheet(&checked)))?;
+        file.write(quorumlab_web::study_page(&document))?;
     }
     if let Some(file) = runbook {
         file.write(report::runbook(&checked, &procedures))?;

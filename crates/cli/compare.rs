@@ -45,10 +45,14 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     let html =
         Outputs::sparing(plans.iter().flat_map(scenarios::files_of)).optional(&args.html.html)?;
     let comparison = compare(plans, &args)?;
-    let show = if args.runs.wants_json() { report::json } else { report::terminal };
-    output::print(&show(&comparison))?;
+    let document = report::document(&comparison);
+    output::print(&if args.runs.wants_json() {
+        report::json(&comparison)
+    } else {
+        document.terminal()
+    })?;
     if let Some(file) = html {
-        file.write(quorumlab_web::study_page(report::sheet(&comparison)))?;
+        file.write(quorumlab_web::study_page(&document))?;
     }
     let mut runs = comparison.scenarios.iter().flat_map(|pair| [&pair.sim, &pair.etcd]);
     Ok(Exit::of(comparison.agrees(), runs.any(|run| run.status() == Status::Broken)))

@@ -41,18 +41,18 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     let rehearsal = rehearse(&Simulator::default(), &plan, seeds, &|| bar.inc(1))?;
     drop(bar);
 
+    let replay = Replay::new("rehearse", &plan.scenario.source.name, args.runs.overrides.words());
+    let document = report::document(&plan, &rehearsal, &replay);
     output::print(&if args.runs.wants_json() {
         report::json(&plan, &rehearsal)
     } else {
-        let replay =
-            Replay::new("rehearse", &plan.scenario.source.name, args.runs.overrides.words());
-        report::terminal(&plan, &rehearsal, &replay)
+        document.terminal()
     })?;
     if let Some(file) = junit {
         file.write(report::junit(&plan, &rehearsal))?;
     }
     if let Some(file) = html {
-        file.write(quorumlab_web::study_page(report::sheet(&plan, &rehearsal)))?;
+        file.write(quorumlab_web::study_page(&document))?;
     }
     Ok(Exit::of(rehearsal.passed(), !rehearsal.violations.is_empty()))
 }

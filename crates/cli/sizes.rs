@@ -33,8 +33,12 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     let mut outputs = args.study.outputs(&[])?;
     let (sizes, effort) =
         args.study.conduct(&[], |bench, flags| sizes(bench, args.max.into(), flags))?;
-    let show = if args.study.runs.wants_json() { report::json } else { report::terminal };
-    output::print(&show(&sizes, args.availability, &effort))?;
+    let document = report::document(&sizes, args.availability, &effort);
+    output::print(&if args.study.runs.wants_json() {
+        report::json(&sizes, args.availability, &effort)
+    } else {
+        document.terminal()
+    })?;
     let scenarios = sizes.sizes.iter().map(|size| &size.scenario);
     args.study.save(scenarios, &effort, &mut outputs)?;
     Ok(Exit::of(true, !effort.breaches.is_empty()))

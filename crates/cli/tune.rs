@@ -36,10 +36,14 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
         .study
         .conduct(&topology.settings, |bench, flags| tune(bench, topology, flags, args.watch))?;
     tuning.assumptions.extend(loaded.notes);
-    let show = if args.study.runs.wants_json() { report::json } else { report::terminal };
-    output::print(&show(&tuning, &effort))?;
+    let document = report::document(&tuning, &effort);
+    output::print(&if args.study.runs.wants_json() {
+        report::json(&tuning, &effort)
+    } else {
+        document.terminal()
+    })?;
     if let Some(file) = html {
-        file.write(quorumlab_web::study_page(report::sheet(&tuning, &effort)))?;
+        file.write(quorumlab_web::study_page(&document))?;
     }
     let scenarios = tuning.candidates.iter().map(|candidate| &candidate.scenario);
     args.study.save(scenarios, &effort, &mut outputs)?;

@@ -3,7 +3,7 @@
 use quorumlab_model::units::format_duration;
 use quorumlab_model::{Plan, Settings};
 
-use crate::text::paragraph;
+use crate::document::{Block, Section};
 
 pub struct Conditions<'a> {
     pub method: Option<String>,
@@ -18,23 +18,19 @@ impl<'a> Conditions<'a> {
         Self { method: None, settings: &plan.settings, assumed, left_out: None }
     }
 
-    pub fn terminal(&self) -> String {
-        let line = |lead, text: Option<&str>| text.map_or(String::new(), |it| paragraph(lead, it));
-        line("Method:   ", self.method.as_deref())
-            + &paragraph("Settings: ", &main_settings(self.settings))
-            + &assumed("Assumed:  ", &self.assumed)
-            + &line("Left out: ", self.left_out)
+    pub fn section(self) -> Section {
+        Section::titled("What this rests on", [self.fields()])
     }
 
-    /// For a page or a runbook.
-    pub fn sentences(self) -> impl Iterator<Item = String> {
-        let sentences = [
-            self.method,
-            Some(format!("Settings: {}.", main_settings(self.settings))),
-            (!self.assumed.is_empty()).then(|| format!("Assumed: {}.", self.assumed.join("; "))),
-            self.left_out.map(|it| format!("Left out: {it}.")),
+    pub fn fields(self) -> Block {
+        let fields = [
+            ("Method", self.method),
+            ("Settings", Some(main_settings(self.settings))),
+            ("Assumed", (!self.assumed.is_empty()).then(|| self.assumed.join("; "))),
+            ("Left out", self.left_out.map(String::from)),
         ];
-        sentences.into_iter().flatten()
+        let given = fields.into_iter().filter_map(|(name, value)| Some((name, value?.into())));
+        Block::Fields(given.collect())
     }
 }
 
@@ -49,8 +45,4 @@ fn main_settings(settings: &Settings) -> String {
     parts.extend((!settings.strict_reconfig).then(|| "strict-reconfig off".into()));
     parts.extend(settings.defect.map(|defect| format!("defect {defect}")));
     parts.join(", ")
-}
-
-pub fn assumed(lead: &str, assumptions: &[String]) -> String {
-    if assumptions.is_empty() { String::new() } else { paragraph(lead, &assumptions.join("; ")) }
 }

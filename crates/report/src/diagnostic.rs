@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use quorumlab_model::{InputError, Source};
+use serde::{Serialize, Serializer};
 
 use crate::text::{WIDTH, plain, plain_lines, wrap};
 
@@ -12,23 +13,42 @@ pub fn diagnostic(error: &InputError) -> String {
     let place = error.place.iter().map(|(source, bytes)| excerpt(source, bytes));
     let help = error.help.iter().map(|help| Level::HELP.message(wrap("", "", help, WIDTH - 12)));
     let title = Level::ERROR.primary_title(plain_lines(&error.message));
-    render(Group::with_title(title).elements(place).elements(help))
+    render(Renderer::styled(), Group::with_title(title).elements(place).elements(help))
 }
 
 /// A step of a scenario that went wrong, and what was seen instead.
-pub(crate) fn failed_step(
-    source: &Source,
-    bytes: &Range<usize>,
-    title: &str,
-    seen: &str,
-) -> String {
-    let seen = Level::NOTE.with_name("seen").message(wrap("", "", seen, WIDTH - 14));
-    let title = Level::ERROR.with_name("failed").primary_title(plain(title));
-    render(title.element(excerpt(source, bytes)).element(seen))
+#[derive(Clone, Debug)]
+pub(crate) struct FailedStep {
+    pub source: Source,
+    pub bytes: Range<usize>,
+    pub title: String,
+    pub seen: String,
 }
 
-fn render(group: Group<'_>) -> String {
-    Renderer::styled().term_width(WIDTH).render(&[group]) + "\n"
+impl FailedStep {
+    pub fn coloured(&self) -> String {
+        render(Renderer::styled(), self.group())
+    }
+
+    pub fn uncoloured(&self) -> String {
+        render(Renderer::plain(), self.group())
+    }
+
+    fn group(&self) -> Group<'static> {
+        let seen = Level::NOTE.with_name("seen").message(wrap("", "", &self.seen, WIDTH - 14));
+        let title = Level::ERROR.with_name("failed").primary_title(plain(&self.title));
+        title.element(excerpt(&self.source, &self.bytes)).element(seen)
+    }
+}
+
+impl Serialize for FailedStep {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.uncoloured())
+    }
+}
+
+fn render(renderer: Renderer, group: Group<'_>) -> String {
+    renderer.term_width(WIDTH).render(&[group]) + "\n"
 }
 
 /// The line on which `bytes` begin. A range that is out of bounds or splits a character is trimmed.

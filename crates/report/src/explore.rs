@@ -1,16 +1,17 @@
 //! What a search found, and how far it got.
 
+use std::collections::BTreeMap;
+
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus};
 use quorumlab_judge::outcome::Reached;
 use quorumlab_model::Setting;
 use quorumlab_search::{Exploration, Finding};
-use serde_json::{Map, json};
+use serde::Serialize;
 
 use crate::Replay;
-use crate::json::{document, millis};
-use crate::text::{
-    BAD, GOOD, WARNING, WIDTH, count, duration, paint, paragraph, plain, plain_lines, table, wrap,
-};
+use crate::document::{self, Block, Prose, Section, Span, Table};
+use crate::json::{self, millis};
+use crate::text::{WIDTH, count, duration, plain, plain_lines, wrap};
 
 /// How a search ended.
 #[derive(Clone, Copy)]
@@ -39,72 +40,94 @@ pub fn scenario_file(finding: &Finding) -> String {
 }
 
 pub fn terminal(conclusion: Conclusion) -> String {
-    let Exploration { cases, simulated, reached, unjudged_keys, finding } = conclusion.exploration;
-    let effort = format!("{}, {} simulated", count(cases, "case"), duration(*simulated));
-    let mut text = match finding {
-        Some(finding) => {
-            format!("{} {}, after {effort}\n", paint(BAD, "BROKEN"), finding.failure.property)
-        }
-        None if conclusion.is_clean() => format!("{} in {effort}\n", paint(GOOD, "NOTHING FOUND")),
-        None if conclusion.interrupted => {
-            format!("{} with nothing found in {effort}\n", paint(WARNING, "INTERRUPTED"))
-        }
-        None => format!("{}: no write committed in {effort}\n", paint(WARNING, "NOTHING TESTED")),
-    };
-    if let Some(Finding { failure, scenario, steps, steps_found, case }) = finding {
-        text += &paragraph("  ", &failure.detail);
-        let cut_short = if conclusion.interrupted { ", until interrupted" } else { "" };
-        text += &format!(
-            "\nCase {case}, shrunk from {} to {steps}{cut_short}:\n",
-            count(steps_found, "step")
-        );
-        text.extend(
-            plain_lines(&scenario.to_string())
-                .lines()
-                .map(|line| format!("  {line}").trim_end().to_owned() + "\n"),
-        );
-    }
+    let Exploration { reached, finding, .. } = conclusion.exploration;
+    let detail = Block::list(finding.iter().map(|it| &it.failure.detail));
+    let shrunk =
+        finding.iter().flat_map(|Finding { scenario, steps, steps_found, case, .. }| {
+            let found = count(steps_found, "step");
+            let cut_short = if conclusion.interrupted { ", until interrupted" } else { "" };
+            [
+                Block::paragraph(format!(
+                    "Case {case}, shrunk from {found} to {steps}{cut_short}:"
+                )),
+                Block::Code(scenario.to_string()),
+            ]
+        });
     let rows = places(reached).map(|(key, times)| vec![key.replace('_', " "), times.to_string()]);
-    text += &format!("\n{}\n", table(&["reached", "times"], rows));
-    if *unjudged_keys > 0 {
+    document::terminal(&[
+        Section::new([Block::Paragraph(headline(conclusion)), detail]),
+        Section::new(shrunk),
+        Section::new([Block::Table(Table::new(&["reached", "times"], rows))]),
+        conditions(conclusion),
+    ])
+}
+
+fn headline(conclusion: Conclusion) -> Prose {
+    let Exploration { cases, simulated, finding, .. } = conclusion.exploration;
+    let (word, link) = match finding {
+        Some(finding) => (Span::bad("BROKEN"), format!(" {}, after", finding.failure.property)),
+        None if conclusion.is_clean() => (Span::good("NOTHING FOUND"), " in".into()),
+        None if conclusion.interrupted => {
+            (Span::warning("INTERRUPTED"), " with nothing found in".into())
+        }
+        None => (Span::warning("NOTHING TESTED"), ": no write committed in".into()),
+    };
+    let effort = format!("{}, {} simulated", count(cases, "case"), duration(*simulated));
+    Prose::from(word).then(format!("{link} {effort}"))
+}
+
+fn conditions(conclusion: Conclusion) -> Section {
+    let unjudged_keys = conclusion.exploration.unjudged_keys;
+    let unjudged = (unjudged_keys > 0).then(|| {
         let keys = count(unjudged_keys, "key");
-        text += &paragraph(
-            "Note: ",
-            &format!("the requests on {keys} were too tangled to judge for linearizability"),
-        );
-    }
+        let note = format!("the requests on {keys} were too tangled to judge for linearizability");
+        Block::Paragraph(Prose::labelled("Note:", note))
+    });
     let mut settings: Vec<_> = conclusion.settings.iter().map(Setting::to_string).collect();
     if conclusion.settings.iter().all(|setting| setting.key() != "behaviour") {
         settings.push("behaviour etcd, or openraft where a case drew it".into());
     }
-    text += &paragraph("Settings: ", &settings.join(", "));
-    if let Some(file) = conclusion.file {
-        text += &format!("Replay:   {}\n", Replay::new("run", file, []));
-    }
-    text
+    let mut fields = vec![("Settings", settings.join(", ").into())];
+    let replay = conclusion.file.map(|file| Replay::new("run", file, []));
+    fields.extend(replay.map(|replay| ("Replay", Span::code(replay.to_string()))));
+    Section::new(unjudged.into_iter().chain([Block::Fields(fields)]))
+}
+
+#[derive(Serialize)]
+struct ExplorationJson<'a> {
+    cases: u64,
+    simulated_ms: f64,
+    finding: Option<FindingJson<'a>>,
+    reached: BTreeMap<&'static str, u64>,
+    unjudged_keys: usize,
+    interrupted: bool,
+}
+
+#[derive(Serialize)]
+struct FindingJson<'a> {
+    invariant: &'static str,
+    detail: &'a str,
+    case: u64,
+    file: Option<&'a str>,
+    steps: usize,
 }
 
 pub fn json(conclusion: Conclusion) -> String {
     let Exploration { cases, simulated, reached, unjudged_keys, finding } = conclusion.exploration;
-    let finding = finding.as_ref().map(|finding| {
-        json!({
-            "invariant": finding.failure.property,
-            "detail": finding.failure.detail,
-            "case": finding.case,
-            "file": conclusion.file,
-            "steps": finding.steps,
-        })
-    });
-    let reached: Map<_, _> =
-        places(reached).map(|(key, times)| (key.into(), times.into())).collect();
-    document(json!({
-        "cases": cases,
-        "simulated_ms": millis(*simulated),
-        "finding": finding,
-        "reached": reached,
-        "unjudged_keys": unjudged_keys,
-        "interrupted": conclusion.interrupted,
-    }))
+    json::text(ExplorationJson {
+        cases: *cases,
+        simulated_ms: millis(*simulated),
+        finding: finding.as_ref().map(|finding| FindingJson {
+            invariant: finding.failure.property,
+            detail: &finding.failure.detail,
+            case: finding.case,
+            file: conclusion.file,
+            steps: finding.steps,
+        }),
+        reached: places(reached).collect(),
+        unjudged_keys: *unjudged_keys,
+        interrupted: conclusion.interrupted,
+    })
 }
 
 /// One test case. A search that has shown nothing is an error, not a pass.

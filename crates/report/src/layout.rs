@@ -7,9 +7,16 @@ use quorumlab_model::topology::NodeRole;
 use quorumlab_model::units::format_duration;
 use quorumlab_study::subject::Subject;
 
+use crate::document::{Block, Figure, Section};
 use crate::text::{count, list, some_of};
 
-pub fn lines(subject: &Subject) -> Vec<String> {
+/// `lead` introduces the lines.
+pub fn section(lead: String, subject: &Subject) -> Section {
+    let map = Block::Figure(Figure::Map { topology: subject.topology.clone() });
+    Section::titled("Layout", [map, Block::paragraph(lead), Block::list(lines(subject))])
+}
+
+fn lines(subject: &Subject) -> Vec<String> {
     let topology = &subject.topology;
     let placed = topology.sites().into_iter().map(Some);
     let has_unplaced =

@@ -1,5 +1,6 @@
-//! Presents results to people and programs. Terminal text carries colour codes, which whoever
-//! prints it strips where they are not wanted.
+//! Presents results to people and programs. A report for people is composed once, as a
+//! [`document`], and one for programs is typed JSON or JUnit. Terminal text carries colour codes,
+//! which whoever prints it strips where they are not wanted.
 //!
 //! ```
 //! use quorumlab_model::{InputError, Source};
@@ -14,16 +15,15 @@ pub mod check;
 pub mod compare;
 mod conditions;
 mod diagnostic;
+pub mod document;
 pub mod explore;
 pub mod history;
 mod json;
 mod junit;
 mod layout;
-mod markdown;
 pub mod rehearse;
 mod replay;
 pub mod run;
-pub mod sheet;
 pub mod sizes;
 pub mod text;
 mod timeline;

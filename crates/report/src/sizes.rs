@@ -1,5 +1,6 @@
 //! The reports of `quorumlab sizes`.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use quorumlab_judge::Spread;
@@ -7,19 +8,20 @@ use quorumlab_model::quorum::tolerated_failures;
 use quorumlab_model::units::format_duration;
 use quorumlab_study::bench::Effort;
 use quorumlab_study::sizes::{Size, Sizes};
-use serde_json::{Map, json};
+use serde::Serialize;
 
-use crate::breaches;
+use crate::breaches::{self, EffortJson};
 use crate::conditions::Conditions;
-use crate::json::spread;
-use crate::text::{count, duration, list, paragraph, sections, table};
+use crate::document::{Block, Document, Section, Table};
+use crate::json::{self, SpreadJson, spread};
+use crate::text::{count, duration, list};
 
 const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
 const NOT_MODELLED: &str =
     "CPU is not modelled, so the leader's work for each further follower costs nothing here";
 
 /// `up` is the share of the time that each member is up.
-pub fn terminal(sizes: &Sizes, up: f64, effort: &Effort) -> String {
+pub fn document(sizes: &Sizes, up: f64, effort: &Effort) -> Document {
     let header =
         ["voters", "quorum", "tolerates", "write", "across sites", "availability", "down a year"];
     let median = |latency: Option<Spread>| latency.map_or("-".into(), |it| fine(it.median));
@@ -57,12 +59,18 @@ pub fn terminal(sizes: &Sizes, up: f64, effort: &Effort) -> String {
         assumed: subject.topology.assumptions(&subject.settings),
         left_out: Some(NOT_MODELLED),
     };
-    sections([
-        breaches::terminal(effort),
-        paragraph("", &verdict(&sizes.sizes)),
-        table(&header, rows),
-        conditions.terminal(),
-    ])
+    Document {
+        title: "sizes".into(),
+        passed: effort.breaches.is_empty(),
+        badge: breaches::badge(effort).unwrap_or(count(sizes.sizes.len(), "size")),
+        settings: Some(subject.settings.clone()),
+        sections: vec![
+            breaches::section(effort),
+            Section::new([Block::paragraph(verdict(&sizes.sizes))]),
+            Section::titled("Sizes", [Block::Table(Table::new(&header, rows))]),
+            conditions.section(),
+        ],
+    }
 }
 
 fn verdict(sizes: &[Size]) -> String {
@@ -107,26 +115,44 @@ fn downtime(down: f64) -> String {
     })
 }
 
+#[derive(Serialize)]
+struct SizesJson<'a> {
+    /// By the number of voters.
+    sizes: BTreeMap<usize, SizeJson>,
+    member_availability: f64,
+    behaviour: &'static str,
+    assumptions: Vec<String>,
+    seeds: u64,
+    #[serde(flatten)]
+    effort: EffortJson<'a>,
+}
+
+#[derive(Serialize)]
+struct SizeJson {
+    quorum: usize,
+    tolerated_failures: usize,
+    write_latency_ms: Option<SpreadJson>,
+    write_latency_across_sites_ms: Option<SpreadJson>,
+    availability: f64,
+}
+
 pub fn json(sizes: &Sizes, up: f64, effort: &Effort) -> String {
-    let each = sizes.sizes.iter().map(|size| {
-        let fields = json!({
-            "quorum": size.quorum(),
-            "tolerated_failures": size.tolerated_failures,
-            "write_latency_ms": size.write_latency.map(spread),
-            "write_latency_across_sites_ms": size.write_latency_across_sites.map(spread),
-            "availability": 1.0 - size.unavailability(up),
-        });
-        (size.voters.to_string(), fields)
-    });
+    let entry = |size: &Size| SizeJson {
+        quorum: size.quorum(),
+        tolerated_failures: size.tolerated_failures,
+        write_latency_ms: size.write_latency.map(spread),
+        write_latency_across_sites_ms: size.write_latency_across_sites.map(spread),
+        availability: 1.0 - size.unavailability(up),
+    };
     let subject = &sizes.subject;
-    let fields = json!({
-        "sizes": Map::from_iter(each),
-        "member_availability": up,
-        "behaviour": subject.settings.behaviour.as_str(),
-        "assumptions": subject.topology.assumptions(&subject.settings),
-        "seeds": sizes.seeds,
-    });
-    breaches::document(fields, effort)
+    json::text(SizesJson {
+        sizes: sizes.sizes.iter().map(|size| (size.voters, entry(size))).collect(),
+        member_availability: up,
+        behaviour: subject.settings.behaviour.as_str(),
+        assumptions: subject.topology.assumptions(&subject.settings),
+        seeds: sizes.seeds,
+        effort: EffortJson::new(effort),
+    })
 }
 
 #[cfg(test)]

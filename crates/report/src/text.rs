@@ -1,9 +1,8 @@
-//! What every terminal report is made of: safe text, quantities, paragraphs and tables.
+//! What every report is made of: safe text, wrapped lines, quantities and lists.
 
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-use comfy_table::{ContentArrangement, Table, presets};
 use textwrap::{Options, WordSplitter};
 
 /// The columns that a report fits.
@@ -38,34 +37,26 @@ pub(crate) fn plain_lines(text: &str) -> String {
 
 /// `text`, made plain and wrapped, with its later lines aligned behind `lead`. Ends in a newline.
 pub fn paragraph(lead: &str, text: &str) -> String {
-    wrap(lead, &" ".repeat(textwrap::core::display_width(lead)), text, WIDTH) + "\n"
+    hanging(lead, &plain_lines(text))
+}
+
+/// As `paragraph`, for text that was made plain and may since have been painted.
+pub(crate) fn hanging(lead: &str, text: &str) -> String {
+    fill(lead, &" ".repeat(textwrap::core::display_width(lead)), text, WIDTH) + "\n"
 }
 
 pub(crate) fn wrap(lead: &str, indent: &str, text: &str, width: usize) -> String {
+    fill(lead, indent, &plain_lines(text), width)
+}
+
+fn fill(lead: &str, indent: &str, text: &str, width: usize) -> String {
     // Names and paths stay in one piece, so that they can be copied.
     let options = Options::new(width)
         .initial_indent(lead)
         .subsequent_indent(indent)
         .word_splitter(WordSplitter::NoHyphenation)
         .break_words(false);
-    textwrap::fill(&plain_lines(text), options)
-}
-
-/// Aligned columns, indented by two, with cells made plain and wrapped to fit.
-pub(crate) fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut table = Table::new();
-    table.load_preset(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
-    table.set_width(WIDTH as u16).set_header(header.to_vec());
-    for row in rows {
-        table.add_row(row.iter().map(|cell| plain_lines(cell)));
-    }
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((2, 0)));
-    table.trim_fmt() + "\n"
-}
-
-/// Those that are not empty, a blank line apart.
-pub(crate) fn sections(sections: impl IntoIterator<Item = String>) -> String {
-    sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
+    textwrap::fill(text, options)
 }
 
 /// About three figures: `4.2 ms`, `57 ms`, `1.45 s`, `93.0 s`.
@@ -114,13 +105,5 @@ pub(crate) mod tests {
         let shown = [0, 4_240, 9_960, 57_000, 999_600, 1_445_100, 93_000_000]
             .map(|micros| duration(Duration::from_micros(micros)));
         assert_eq!(shown, ["0 ms", "4.2 ms", "10 ms", "57 ms", "1.00 s", "1.45 s", "93.0 s"]);
-    }
-
-    #[test]
-    fn long_text_wraps_to_the_width() {
-        let long = "word ".repeat(60);
-        let shown = paragraph("note: ", &long) + &table(&["a", "b"], [vec![long.clone(), long]]);
-        assert!(shown.lines().all(|line| line.len() <= WIDTH), "{shown}");
-        assert!(shown.contains("\n      word"), "{shown}");
     }
 }

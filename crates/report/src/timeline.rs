@@ -9,7 +9,8 @@ use quorumlab_model::request::{Answer, Purpose, RequestId};
 use quorumlab_model::scenario::Step;
 use quorumlab_model::{Name, Scenario};
 
-use crate::text::{duration, list, paragraph};
+use crate::document::{Block, Prose};
+use crate::text::{duration, list};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Happening {
@@ -50,16 +51,16 @@ pub fn happenings(scenario: &Scenario, outcome: &Outcome) -> Vec<Happening> {
     teller.told
 }
 
-pub fn lines(happenings: &[Happening]) -> String {
+pub fn lines(happenings: &[Happening]) -> Block {
     let line = |happening: &Happening| {
         let mark = match happening.kind {
             Kind::Narration => '#',
             Kind::Action => '>',
             Kind::Consequence => ' ',
         };
-        paragraph(&format!("  {:>8.3} s  {mark} ", happening.at.as_secs_f64()), &happening.text)
+        Prose::labelled(format!("{:>8.3} s  {mark}", happening.at.as_secs_f64()), &happening.text)
     };
-    happenings.iter().map(line).collect()
+    Block::list(happenings.iter().map(line))
 }
 
 #[derive(Default)]

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { card, folder, overlaps, visit, written } from "./harness.js";
+import { card, folder, overlaps, quorumlab, visit, written } from "./harness.js";
 
 const SHARED_HOST = `
 nodes.cp1 = { site = "office", domains = ["esx1"] }
@@ -40,4 +40,27 @@ test("tune plots each seed's failover for every candidate", async (t) => {
   await page.locator(".dot").first().waitFor();
   assert.equal(await page.locator(".dot").count(), 2 * (await page.locator("tbody tr").count()));
   assert.equal(await page.getByRole("row", { name: "recommended" }).count(), 1);
+});
+
+test("a page says every word that the terminal does, and a name stays text", async (t) => {
+  const name = "<img src=x>";
+  writeFileSync(join(folder, "odd.toml"), SHARED_HOST.replaceAll("colo", name));
+  writeFileSync(
+    join(folder, "odd.scenario"),
+    `cluster odd.toml\npower-off office\nexpect writes commit via "${name}" within 3s\n`,
+  );
+  for (const args of [
+    ["check", "odd.toml", "--require", "site", "--seeds", "1"],
+    ["rehearse", "odd.scenario", "--seeds", "1"],
+  ]) {
+    const page = await visit(t, written(1, ...args));
+    const shown = await page.locator("body").innerText();
+    const words = quorumlab(...args).stdout.match(/[a-z][\w-]*/gi) ?? [];
+    assert.ok(words.length > 100 && shown.includes(name));
+    assert.deepEqual(
+      words.filter((word) => !shown.includes(word)),
+      [],
+    );
+    assert.equal(await page.locator("img").count(), 0);
+  }
 });

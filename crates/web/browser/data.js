@@ -86,20 +86,29 @@
  * @property {string[]} sites
  * @property {string[]} links
  *
- * @typedef {{ cells: string[], good: boolean | null, damage: Damage | null }} Row
- * @typedef {{ kind: "table", title: string, columns: string[], rows: Row[] }} Table
- * @typedef {Table
- *   | { kind: "spreads" | "overlay", title: string, series: Series[] }
- *   | { kind: "notes", title: string, notes: string[] }} Section
+ * @typedef {{ style: "plain" | "code" | "good" | "bad" | "warning", text: string }} Span
+ * @typedef {{ label: Span | null, spans: Span[] }} Prose
+ * @typedef {{ cells: string[], good: boolean | null, damage: Damage | null }} TableRow
+ * @typedef {{ columns: string[], rows: TableRow[] }} Table
+ * @typedef {{ verdict: Span, line: number, text: string, findings: string }} ExpectationRow
+ * @typedef {{ kind: "verdict", content: [word: Span, text: string] }
+ *   | { kind: "heading" | "code" | "failed-step", content: string }
+ *   | { kind: "paragraph", content: Prose }
+ *   | { kind: "list" | "numbered", content: Prose[] }
+ *   | { kind: "fields", content: [name: string, value: Span][] }
+ *   | { kind: "table" | "choices", content: Table }
+ *   | { kind: "expectations", content: ExpectationRow[] }
+ *   | { kind: "map", content: unknown }
+ *   | { kind: "spreads", content: Series[] }
+ *   | { kind: "overlay", content: [caption: string, series: Series[]] }} Block
+ * @typedef {{ title: string | null, blocks: Block[] }} Section One with no title heads the page.
  * @typedef {object} Study
  * @property {string} title
  * @property {string[]} facts
  * @property {boolean} passed
  * @property {string} verdict
- * @property {string} summary
  * @property {Layout | null} layout
  * @property {string[]} learners
- * @property {string[]} layout_notes
  * @property {Section[]} sections
  */
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use quorumlab_model::scenario::Target;
 use quorumlab_model::topology::Node;
 use quorumlab_model::{Name, Settings, Topology};
-use quorumlab_report::sheet::millis;
+use quorumlab_report::document::millis;
 use serde::Serialize;
 
 #[derive(Serialize)]

@@ -1,34 +1,29 @@
 //! The page of `check`, `rehearse`, `tune` or `compare`.
 
 use quorumlab_model::Name;
-use quorumlab_report::sheet::{Section, Sheet};
+use quorumlab_report::document::{Document, Section};
 use serde::Serialize;
 
 use crate::layout::Layout;
 use crate::page::{self, Heading};
 
 #[derive(Serialize)]
-struct Study {
+struct Study<'a> {
     #[serde(flatten)]
     heading: Heading,
-    summary: String,
     layout: Option<Layout>,
     learners: Vec<Name>,
-    layout_notes: Vec<String>,
-    sections: Vec<Section>,
+    sections: &'a [Section],
 }
 
-pub fn study_page(sheet: Sheet) -> String {
-    let Sheet { title, passed, verdict, summary, settings, layout, mut sections } = sheet;
-    sections.retain(|section| !section.is_empty());
-    let (topology, layout_notes) = layout.unzip();
+pub fn study_page(document: &Document) -> String {
+    let Document { title, passed, badge, settings, sections } = document;
+    let topology = document.topology();
     let study = Study {
-        heading: Heading::new(title, passed, verdict, settings.as_ref()),
-        summary,
-        layout: topology.as_ref().map(|it| Layout::new(it, &settings.unwrap_or_default())),
+        heading: Heading::new(title, *passed, badge.clone(), settings.as_ref()),
+        layout: topology.map(|it| Layout::new(it, &settings.clone().unwrap_or_default())),
         learners: topology.map(|it| it.learners()).unwrap_or_default(),
-        layout_notes: layout_notes.unwrap_or_default(),
         sections,
     };
-    page::render("study", &study.heading.title, &study)
+    page::render("study", title, &study)
 }

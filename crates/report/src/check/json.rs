@@ -1,93 +1,179 @@
+use quorumlab_model::Name;
 use quorumlab_study::check::{Case, Fault, Row, Suggestion};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::answers::answers;
 use super::{Checked, words};
-use crate::breaches;
-use crate::json::{millis, spread};
+use crate::breaches::EffortJson;
+use crate::json::{self, SpreadJson, millis, spread};
+
+#[derive(Serialize)]
+struct CheckJson<'a> {
+    voters: Vec<Name>,
+    learners: Vec<Name>,
+    workers: usize,
+    quorum: usize,
+    tolerated_failures: usize,
+    behaviour: &'static str,
+    assumptions: &'a [String],
+    not_modelled: &'static str,
+    warnings: Vec<WarningJson<'a>>,
+    failures: Vec<FailureJson<'a>>,
+    answers: [AnswerJson; 4],
+    suggestions: Vec<SuggestionJson<'a>>,
+    requirements: Vec<RequirementJson>,
+    first_seed: u64,
+    seeds: u64,
+    patience_ms: f64,
+    #[serde(flatten)]
+    effort: EffortJson<'a>,
+}
+
+#[derive(Serialize)]
+struct WarningJson<'a> {
+    code: &'static str,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+struct AnswerJson {
+    question: &'static str,
+    answer: String,
+}
+
+#[derive(Serialize)]
+struct RequirementJson {
+    kind: String,
+    met: bool,
+    reason: Option<String>,
+}
 
 pub fn json(checked: &Checked) -> String {
     let check = &checked.check;
     let subject = &check.subject;
     let has_sites = !subject.topology.sites().is_empty();
     let warnings =
-        check.warnings.iter().map(|it| json!({ "code": it.code, "message": it.message }));
+        check.warnings.iter().map(|it| WarningJson { code: it.code, message: &it.message });
     let answers =
-        answers(check).map(|it| json!({ "question": it.question, "answer": it.lines.join(" ") }));
+        answers(check).map(|it| AnswerJson { question: it.question, answer: it.lines.join(" ") });
     let requirements = checked.requirements.iter().map(|&requirement| {
-        let why = words::shortfall(check, requirement);
-        json!({ "kind": requirement.to_string(), "met": why.is_none(), "reason": why })
+        let reason = words::shortfall(check, requirement);
+        RequirementJson { kind: requirement.to_string(), met: reason.is_none(), reason }
     });
-    let fields = json!({
-        "voters": subject.topology.voters(),
-        "learners": subject.topology.learners(),
-        "workers": subject.workers.values().sum::<usize>(),
-        "quorum": check.quorum,
-        "tolerated_failures": check.tolerated_failures,
-        "behaviour": subject.settings.behaviour.as_str(),
-        "assumptions": check.assumptions,
-        "not_modelled": words::NOT_MODELLED,
-        "warnings": Value::from_iter(warnings),
-        "failures": Value::from_iter(check.rows.iter().map(|row| failure(row, has_sites))),
-        "answers": answers,
-        "suggestions": Value::from_iter(check.suggestions.iter().map(suggestion)),
-        "requirements": Value::from_iter(requirements),
-        "first_seed": check.seeds.start,
-        "seeds": check.seeds.end - check.seeds.start,
-        "patience_ms": millis(subject.patience()),
-    });
-    breaches::document(fields, &checked.effort)
+    json::text(CheckJson {
+        voters: subject.topology.voters(),
+        learners: subject.topology.learners(),
+        workers: subject.workers.values().sum(),
+        quorum: check.quorum,
+        tolerated_failures: check.tolerated_failures,
+        behaviour: subject.settings.behaviour.as_str(),
+        assumptions: &check.assumptions,
+        not_modelled: words::NOT_MODELLED,
+        warnings: warnings.collect(),
+        failures: check.rows.iter().map(|row| failure(row, has_sites)).collect(),
+        answers,
+        suggestions: check.suggestions.iter().map(suggestion).collect(),
+        requirements: requirements.collect(),
+        first_seed: check.seeds.start,
+        seeds: check.seeds.end - check.seeds.start,
+        patience_ms: millis(subject.patience()),
+        effort: EffortJson::new(&checked.effort),
+    })
+}
+
+#[derive(Serialize)]
+struct FaultJson<'a> {
+    kind: &'static str,
+    name: &'a Name,
+}
+
+fn faults(faults: &[Fault]) -> Vec<FaultJson<'_>> {
+    faults.iter().map(|fault| FaultJson { kind: fault.kind.as_str(), name: &fault.name }).collect()
 }
 
 fn joined(faults: &[Fault], part: fn(&Fault) -> &str) -> String {
     faults.iter().map(part).collect::<Vec<_>>().join("+")
 }
 
-fn faults(faults: &[Fault]) -> Value {
-    faults.iter().map(|fault| json!({ "kind": fault.kind.as_str(), "name": fault.name })).collect()
+#[derive(Serialize)]
+struct FailureJson<'a> {
+    kind: String,
+    name: String,
+    parts: Vec<FaultJson<'a>>,
+    voters_left: usize,
+    survives: bool,
+    disagrees: bool,
+    writable: Vec<Name>,
+    outage_ms: Option<SpreadJson>,
+    api_up: Option<bool>,
+    api_from: Option<Vec<Name>>,
+    sides: Vec<SideJson<'a>>,
 }
 
 /// Without sites, the one that stands in for the workers is not named.
-fn failure(row: &Row, has_sites: bool) -> Value {
+fn failure(row: &Row, has_sites: bool) -> FailureJson<'_> {
     let is_up: Option<Vec<_>> =
         row.cases.iter().map(|it| Some(!it.api()?.from.always.is_empty())).collect();
-    json!({
-        "kind": joined(&row.faults, |fault| fault.kind.as_str()),
-        "name": joined(&row.faults, |fault| &fault.name),
-        "parts": faults(&row.faults),
-        "voters_left": row.voters_left,
-        "survives": row.survives(),
-        "disagrees": row.disagrees(),
-        "writable": row.writable(),
-        "outage_ms": row.outage().map(spread),
-        "api_up": is_up.map(|cases| cases.into_iter().all(|is_up| is_up)),
-        "api_from": row.api_from().filter(|_| has_sites),
-        "sides": Value::from_iter(row.cases.iter().map(|case| side(case, has_sites))),
-    })
+    FailureJson {
+        kind: joined(&row.faults, |fault| fault.kind.as_str()),
+        name: joined(&row.faults, |fault| &fault.name),
+        parts: faults(&row.faults),
+        voters_left: row.voters_left,
+        survives: row.survives(),
+        disagrees: row.disagrees(),
+        writable: row.writable(),
+        outage_ms: row.outage().map(spread),
+        api_up: is_up.map(|cases| cases.into_iter().all(|is_up| is_up)),
+        api_from: row.api_from().filter(|_| has_sites),
+        sides: row.cases.iter().map(|case| side(case, has_sites)).collect(),
+    }
 }
 
-fn side(case: &Case, has_sites: bool) -> Value {
+#[derive(Serialize)]
+struct SideJson<'a> {
+    leader_side: Option<&'a Name>,
+    leader_among: &'a [Name],
+    leader_placed: bool,
+    resumed_seeds: usize,
+    writable: &'a [Name],
+    outage_ms: Option<SpreadJson>,
+    step_down_ms: Option<SpreadJson>,
+    readable: Option<&'a [Name]>,
+    stale_readable: Option<&'a [Name]>,
+    api_from: Option<&'a [Name]>,
+    controller_restarts: Option<u64>,
+    scenario: &'a str,
+}
+
+fn side(case: &Case, has_sites: bool) -> SideJson<'_> {
     let service = case.service.as_ref();
-    json!({
-        "leader_side": case.leader.side,
-        "leader_among": case.leader.among,
-        "leader_placed": case.leader_placed,
-        "resumed_seeds": case.outages.len(),
-        "writable": case.writes.always,
-        "outage_ms": case.outage().map(spread),
-        "step_down_ms": case.step_down.map(spread),
-        "readable": service.map(|it| &it.reads.always),
-        "stale_readable": service.map(|it| &it.stale_reads.always),
-        "api_from": case.api().filter(|_| has_sites).map(|it| &it.from.always),
-        "controller_restarts": case.api().map(|it| it.controller_restarts),
-        "scenario": &*case.scenario.source.name,
-    })
+    SideJson {
+        leader_side: case.leader.side.as_ref(),
+        leader_among: &case.leader.among,
+        leader_placed: case.leader_placed,
+        resumed_seeds: case.outages.len(),
+        writable: &case.writes.always,
+        outage_ms: case.outage().map(spread),
+        step_down_ms: case.step_down.map(spread),
+        readable: service.map(|it| &*it.reads.always),
+        stale_readable: service.map(|it| &*it.stale_reads.always),
+        api_from: case.api().filter(|_| has_sites).map(|it| &*it.from.always),
+        controller_restarts: case.api().map(|it| it.controller_restarts),
+        scenario: &case.scenario.source.name,
+    }
 }
 
-fn suggestion(suggestion: &Suggestion) -> Value {
-    json!({
-        "changes": Value::from_iter(suggestion.edits.iter().map(words::edit)),
-        "survives": faults(&suggestion.survives),
-        "still_fatal": faults(&suggestion.still_fatal),
-    })
+#[derive(Serialize)]
+struct SuggestionJson<'a> {
+    changes: Vec<String>,
+    survives: Vec<FaultJson<'a>>,
+    still_fatal: Vec<FaultJson<'a>>,
+}
+
+fn suggestion(suggestion: &Suggestion) -> SuggestionJson<'_> {
+    SuggestionJson {
+        changes: suggestion.edits.iter().map(words::edit).collect(),
+        survives: faults(&suggestion.survives),
+        still_fatal: faults(&suggestion.still_fatal),
+    }
 }

@@ -1,21 +1,20 @@
 //! The reports of `quorumlab check`.
 
 mod answers;
+mod damage;
+mod document;
 mod json;
 mod junit;
 mod runbook;
-mod sheet;
-mod terminal;
 mod words;
 
 use quorumlab_study::bench::Effort;
 use quorumlab_study::check::{Check, Requirement};
 
+pub use self::document::document;
 pub use self::json::json;
 pub use self::junit::junit;
 pub use self::runbook::runbook;
-pub use self::sheet::sheet;
-pub use self::terminal::terminal;
 
 /// A check, with what was asked of it.
 pub struct Checked {

@@ -5,53 +5,27 @@ use quorumlab_model::scenario::{Action, Step};
 use quorumlab_study::check::{Procedure, Purpose};
 use quorumlab_study::rehearse::Row;
 
-use super::answers::answers;
-use super::{Checked, words};
-use crate::layout;
-use crate::markdown::{bullets, escape, table};
+use super::{Checked, document};
+use crate::document::{Block, Prose, Section, Span};
 use crate::rehearse::words::{advice, kind_and_name, trouble};
-use crate::text::{count, sections, some_of};
+use crate::text::{count, some_of};
 
 const REHEARSAL_LIMITS: &str = "The steps were rehearsed in the simulator, against the further \
                                 loss of each member, site and link, but not of domains. The etcd \
                                 commands beside them were not run.";
 
+/// The report as Markdown, with the rehearsed steps before its closing section.
 pub fn runbook(checked: &Checked, procedures: &[Procedure]) -> String {
-    let check = &checked.check;
-    let settings = &check.subject.settings;
-    let under = |heading: &str, body: String| {
-        if body.is_empty() { body } else { format!("## {heading}\n\n{body}") }
-    };
-    let answers = answers(check).map(|it| format!("**{}**\n\n{}", it.question, bullets(it.lines)));
-    let broken = checked.effort.breaches.first().map(|breach| {
-        format!(
-            "**The invariant {} broke in a run, so trust nothing below.**\n",
-            breach.violation.invariant
-        )
-    });
-    let limits = words::conditions(check).sentences().chain([REHEARSAL_LIMITS.into()]);
-    sections([
-        format!("# Runbook for {}\n", escape(&checked.title)),
-        broken.unwrap_or_default(),
-        escape(&format!("{}. {}", words::summary(check), words::verdict(check))) + "\n",
-        under("Layout", bullets(layout::lines(&check.subject))),
-        under("What it survives", table(&words::HEADER, words::table_rows(check))),
-        bullets(words::disagreements(check)),
-        sections(answers),
-        under(
-            "Warnings",
-            bullets(check.warnings.iter().map(|it| format!("{}: {}", it.code, it.message))),
-        ),
-        under(
-            "Changes that survive more",
-            bullets(check.suggestions.iter().map(words::suggestion)),
-        ),
-        under("Rehearsed steps", sections(procedures.iter().map(|it| procedure(it, settings)))),
-        under("What this rests on", bullets(limits)),
-    ])
+    let settings = &checked.check.subject.settings;
+    let mut runbook = document(checked);
+    runbook.title = format!("Runbook for {}", checked.title);
+    let limits = (!procedures.is_empty()).then(|| Block::paragraph(REHEARSAL_LIMITS));
+    let steps = limits.into_iter().chain(procedures.iter().flat_map(|it| procedure(it, settings)));
+    runbook.sections.insert(runbook.sections.len() - 1, Section::titled("Rehearsed steps", steps));
+    runbook.markdown()
 }
 
-fn procedure(procedure: &Procedure, settings: &Settings) -> String {
+fn procedure(procedure: &Procedure, settings: &Settings) -> [Block; 5] {
     let (title, caution) = match &procedure.purpose {
         Purpose::Replace(voter) => (
             format!("A voter is dead for good, and writes still commit (rehearsed with {voter})"),
@@ -73,11 +47,8 @@ fn procedure(procedure: &Procedure, settings: &Settings) -> String {
     let rehearsal = &procedure.rehearsal;
     let steps = rehearsal.steps.iter().enumerate().filter_map(|(index, row)| {
         let Step::Act(action) = &row.step else { return None };
-        Some((row, instruction(action, index == 0, settings)?))
+        Some(instruction(action, index == 0, settings)?.then(" ").then(rehearsed(row)))
     });
-    let steps = (1..)
-        .zip(steps)
-        .map(|(number, (row, what))| format!("{number}. {what} {}\n", escape(&rehearsed(row))));
     let hazards = rehearsal.warnings.iter().map(|warning| {
         let step = rehearsal.steps.iter().find(|row| row.line == warning.line);
         let step = step.iter().map(|row| format!(" at \"{}\"", row.step)).collect::<String>();
@@ -85,61 +56,64 @@ fn procedure(procedure: &Procedure, settings: &Settings) -> String {
     });
     let seeds = count(rehearsal.as_written.seeds, "seed");
     let result = match procedure.works() {
-        true => format!(
-            "Writes commit at the end, on {seeds}. `--save DIR` writes the steps as `{}`, for \
-             `quorumlab rehearse`.",
-            procedure.scenario.source.name
-        ),
-        false => "**These steps did not work in rehearsal. Do not rely on them.**".into(),
+        true => Prose::from(format!("Writes commit at the end, on {seeds}. "))
+            .code("--save DIR")
+            .then(" writes the steps as ")
+            .code(&*procedure.scenario.source.name)
+            .then(", for ")
+            .code("quorumlab rehearse")
+            .then("."),
+        false => Span::bad("These steps did not work in rehearsal. Do not rely on them.").into(),
     };
-    sections([
-        format!("### {}\n", escape(&title)),
-        format!("{caution}\n"),
-        steps.collect(),
-        bullets(hazards),
-        result + "\n",
-    ])
+    [
+        Block::Heading(title),
+        Block::paragraph(caution),
+        Block::Numbered(steps.collect()),
+        Block::list(hazards),
+        Block::Paragraph(result),
+    ]
 }
 
-/// What the operator does, in Markdown. `None` for the failure itself.
-fn instruction(action: &Action, is_first: bool, settings: &Settings) -> Option<String> {
-    let named = |who: &dyn ToString| escape(&who.to_string());
+/// What the operator does. `None` for the failure itself.
+fn instruction(action: &Action, is_first: bool, settings: &Settings) -> Option<Prose> {
     Some(match action {
-        Action::Backup { .. } => "Beforehand, and regularly: `etcdctl snapshot save FILE`.".into(),
+        Action::Backup { .. } => {
+            Prose::from("Beforehand, and regularly: ").code("etcdctl snapshot save FILE").then(".")
+        }
         _ if is_first => return None,
-        Action::Remove { who, .. } => {
-            format!(
-                "Remove {}: find its ID with `etcdctl member list`, then `etcdctl member \
-                 remove ID`.",
-                named(who)
-            )
-        }
+        Action::Remove { who, .. } => Prose::from(format!("Remove {who}: find its ID with "))
+            .code("etcdctl member list")
+            .then(", then ")
+            .code("etcdctl member remove ID")
+            .then("."),
         Action::Add { .. } if settings.preset.joins_as_learner() => {
-            "Join a new machine: `etcdctl member add NAME --learner --peer-urls URL`, start it, \
-             and once it has caught up, `etcdctl member promote ID`."
-                .into()
+            Prose::from("Join a new machine: ")
+                .code("etcdctl member add NAME --learner --peer-urls URL")
+                .then(", start it, and once it has caught up, ")
+                .code("etcdctl member promote ID")
+                .then(".")
         }
-        Action::Add { .. } => "Join a new machine: `etcdctl member add NAME --peer-urls URL`, \
-                               and start it."
-            .into(),
-        Action::PowerOn(who) => format!("Bring {} back, with its data.", named(who)),
-        Action::Repair(name) => format!("Repair {}.", named(name)),
-        Action::PowerOff(who) => {
-            format!("Turn etcd off, and keep it off, on {}.", named(who))
-        }
+        Action::Add { .. } => Prose::from("Join a new machine: ")
+            .code("etcdctl member add NAME --peer-urls URL")
+            .then(", and start it."),
+        Action::PowerOn(who) => format!("Bring {who} back, with its data.").into(),
+        Action::Repair(name) => format!("Repair {name}.").into(),
+        Action::PowerOff(who) => format!("Turn etcd off, and keep it off, on {who}.").into(),
         Action::ForceNewCluster(who) => {
-            format!(
-                "Copy the data folder of {}, then restart its etcd once with \
-                 `--force-new-cluster`.",
-                named(who)
-            )
+            Prose::from(format!("Copy the data folder of {who}, then restart its etcd once with "))
+                .code("--force-new-cluster")
+                .then(".")
         }
-        Action::Restore { onto, .. } => format!(
-            "On each of {}: `etcdutl snapshot restore FILE`, with its own `--name` and \
-             `--initial-advertise-peer-urls` and the same `--initial-cluster`. Then start etcd.",
-            named(onto)
-        ),
-        other => named(other),
+        Action::Restore { onto, .. } => Prose::from(format!("On each of {onto}: "))
+            .code("etcdutl snapshot restore FILE")
+            .then(", with its own ")
+            .code("--name")
+            .then(" and ")
+            .code("--initial-advertise-peer-urls")
+            .then(" and the same ")
+            .code("--initial-cluster")
+            .then(". Then start etcd."),
+        other => other.to_string().into(),
     })
 }
 

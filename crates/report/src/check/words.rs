@@ -142,10 +142,6 @@ fn leader(case: &Case) -> String {
     if case.leader_placed { place } else { format!("{place}?") }
 }
 
-pub fn table_rows(check: &Check) -> Vec<Vec<String>> {
-    table_lines(check).into_iter().map(|(_, _, cells)| cells).collect()
-}
-
 /// A line for each place of the leader. The bystanders share one.
 pub fn table_lines(check: &Check) -> Vec<(&Row, &Case, Vec<String>)> {
     let voters = check.subject.topology.voters().len();

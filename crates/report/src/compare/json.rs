@@ -1,39 +1,56 @@
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::{Comparison, Pair};
-use crate::json::document;
-use crate::run::{Run, expectations};
+use crate::json;
+use crate::run::expectations::{self, StepResultJson};
+use crate::run::json::{RunResultJson, result};
 
-pub fn json(comparison: &Comparison) -> String {
-    document(json!({
-        "etcd_version": comparison.etcd_version.to_string(),
-        "scenarios": comparison.scenarios.iter().map(scenario).collect::<Vec<_>>(),
-    }))
+#[derive(Serialize)]
+struct ComparisonJson<'a> {
+    etcd_version: String,
+    scenarios: Vec<PairJson<'a>>,
 }
 
-fn scenario(pair: &Pair) -> Value {
-    let rows = pair.rows().map(|row| {
-        json!({
-            "line": row.sim.line,
-            "text": row.step.to_string(),
-            "agree": row.agrees,
-            "sim": expectations::result(row.sim, pair.sim.summary.seeds),
-            "etcd": expectations::result(row.etcd, pair.etcd.summary.seeds),
-        })
-    });
-    json!({
-        "file": pair.sim.file(),
-        "skipped": pair.etcd.skipped,
-        "agree": pair.agrees(),
-        "sim": side(&pair.sim),
-        "etcd": side(&pair.etcd),
-        "expectations": rows.collect::<Vec<_>>(),
+#[derive(Serialize)]
+struct PairJson<'a> {
+    file: &'a str,
+    skipped: Option<&'a str>,
+    agree: Option<bool>,
+    sim: RunResultJson<'a>,
+    etcd: RunResultJson<'a>,
+    expectations: Vec<StepPairJson>,
+}
+
+#[derive(Serialize)]
+struct StepPairJson {
+    line: usize,
+    text: String,
+    agree: bool,
+    sim: StepResultJson,
+    etcd: StepResultJson,
+}
+
+pub fn json(comparison: &Comparison) -> String {
+    json::text(ComparisonJson {
+        etcd_version: comparison.etcd_version.to_string(),
+        scenarios: comparison.scenarios.iter().map(scenario).collect(),
     })
 }
 
-/// What `run --json` says, but for the parts that are given once for both.
-fn side(run: &Run) -> Value {
-    let whole = crate::run::json::scenario(run);
-    let kept = ["passed", "seeds", "failed_seeds", "first_failure", "violations"];
-    kept.into_iter().map(|key| (key, whole[key].clone())).collect()
+fn scenario(pair: &Pair) -> PairJson<'_> {
+    let rows = pair.rows().map(|row| StepPairJson {
+        line: row.sim.line,
+        text: row.step.to_string(),
+        agree: row.agrees,
+        sim: expectations::result(row.sim, pair.sim.summary.seeds),
+        etcd: expectations::result(row.etcd, pair.etcd.summary.seeds),
+    });
+    PairJson {
+        file: pair.sim.file(),
+        skipped: pair.etcd.skipped.as_deref(),
+        agree: pair.agrees(),
+        sim: result(&pair.sim),
+        etcd: result(&pair.etcd),
+        expectations: rows.collect(),
+    }
 }

@@ -1,17 +1,14 @@
 //! The result of `quorumlab compare`, and its reports.
 
+mod document;
 mod json;
-mod sheet;
-mod terminal;
-mod words;
 
 use quorumlab_judge::summary::StepSummary;
 use quorumlab_model::scenario::Step;
 use quorumlab_model::settings::EtcdVersion;
 
+pub use self::document::document;
 pub use self::json::json;
-pub use self::sheet::sheet;
-pub use self::terminal::terminal;
 use crate::run::{Run, Status};
 
 #[derive(Clone, Debug)]

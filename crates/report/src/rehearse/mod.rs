@@ -1,12 +1,11 @@
 //! The reports of `quorumlab rehearse`.
 
+mod damage;
+mod document;
 mod json;
 mod junit;
-mod sheet;
-mod terminal;
 pub(crate) mod words;
 
+pub use self::document::document;
 pub use self::json::json;
 pub use self::junit::junit;
-pub use self::sheet::sheet;
-pub use self::terminal::terminal;

@@ -1,6 +1,5 @@
 //! The sentences and cells that the reports of `rehearse` and the runbook of `check` share.
 
-use anstyle::Style;
 use quorumlab_judge::Spread;
 use quorumlab_model::quorum::{Failure, quorum};
 use quorumlab_model::units::format_duration;
@@ -8,33 +7,34 @@ use quorumlab_model::{Name, Plan, Settings};
 use quorumlab_study::rehearse::{Hazard, Rehearsal, Row, StepResult};
 
 use crate::conditions::Conditions;
-use crate::text::{BAD, GOOD, count, duration, list};
+use crate::text::{count, duration, list};
 
 pub const HEADER: [&str; 7] =
     ["line", "step", "outcome", "voters", "quorum", "write gap", "fatal if lost next"];
 
-pub fn verdict(rehearsal: &Rehearsal) -> (Style, &'static str, String) {
+/// A word, and why.
+pub fn verdict(rehearsal: &Rehearsal) -> (&'static str, String) {
     let surprise = rehearsal.steps.iter().find_map(|row| Some((row.line, row.surprise?.1)));
-    let (style, word, mut why) = if !rehearsal.violations.is_empty() {
-        (BAD, "BROKEN", "an invariant broke".into())
+    let (word, mut why) = if !rehearsal.violations.is_empty() {
+        ("BROKEN", "an invariant broke".into())
     } else if let Some((line, outcome)) = surprise {
         let what = match outcome {
             StepResult::Ok | StepResult::Refused => "is refused",
             StepResult::Outage => "stops writes",
             StepResult::DataLoss => "loses acknowledged writes",
         };
-        (BAD, "FAIL", format!("line {line} {what}"))
+        ("FAIL", format!("line {line} {what}"))
     } else if !rehearsal.passed() {
-        (BAD, "FAIL", "an expectation did not hold".into())
+        ("FAIL", "an expectation did not hold".into())
     } else if rehearsal.steps.iter().all(|row| row.outcome == StepResult::Ok) {
-        (GOOD, "PASS", "every step is ok".into())
+        ("PASS", "every step is ok".into())
     } else {
-        (GOOD, "PASS", String::from("every step goes as the runbook expects"))
+        ("PASS", String::from("every step goes as the runbook expects"))
     };
     if !rehearsal.warnings.is_empty() {
         why += &format!(", with {}", count(rehearsal.warnings.len(), "warning"));
     }
-    (style, word, why)
+    (word, why)
 }
 
 pub fn cells(row: &Row, seeds: u64) -> Vec<String> {

@@ -5,10 +5,11 @@ use quorumlab_judge::outcome::Measure;
 use quorumlab_judge::summary::StepSummary;
 use quorumlab_model::Scenario;
 use quorumlab_model::scenario::{Expectation, Step};
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use crate::json::{millis, spread};
-use crate::text::{BAD, GOOD, WARNING, duration, paint, paragraph};
+use crate::document::{Block, ExpectationRow, Span};
+use crate::json::{SpreadJson, millis, spread};
+use crate::text::duration;
 
 fn each<'a>(
     scenario: &'a Scenario,
@@ -20,49 +21,64 @@ fn each<'a>(
     })
 }
 
-pub fn lines(scenario: &Scenario, summary: &Summary) -> String {
-    let line = |(expectation, total): (&Expectation, &StepSummary)| {
-        let mut notes = Vec::new();
-        let (style, verdict) = if total.passed(summary.seeds) {
-            (GOOD, "ok")
-        } else if total.held < total.ran {
-            let failed = total.ran - total.held;
-            notes.extend((summary.seeds > 1).then(|| format!("on {failed} of {}", summary.seeds)));
-            (BAD, "FAILED")
-        } else {
-            let missed = summary.seeds - total.ran;
-            notes.extend((total.ran > 0).then(|| format!("on {missed} of {}", summary.seeds)));
-            (WARNING, "not run")
-        };
-        notes.extend(measured(&total.measures));
-        let lead = format!("  {} line {:<3} ", paint(style, &format!("{verdict:<7}")), total.line);
-        paragraph(&lead, &format!("{:<40}  {}", expectation.to_string(), notes.join("; ")))
+pub fn block(scenario: &Scenario, summary: &Summary) -> Block {
+    let row = |(expectation, total): (&Expectation, &StepSummary)| {
+        let (verdict, extent) = verdict(total, summary.seeds);
+        let findings: Vec<_> = [extent, measured(&total.measures)].into_iter().flatten().collect();
+        let (line, text) = (total.line, expectation.to_string());
+        ExpectationRow { verdict, line, text, findings: findings.join("; ") }
     };
-    each(scenario, summary).map(line).collect()
+    Block::Expectations(each(scenario, summary).map(row).collect())
 }
 
-pub fn json(scenario: &Scenario, summary: &Summary) -> Vec<Value> {
-    let entry = |(expectation, total): (&Expectation, &StepSummary)| {
-        let mut entry = result(total, summary.seeds);
-        entry["line"] = total.line.into();
-        entry["text"] = expectation.to_string().into();
-        entry
+/// A word, and the seeds of which it is true, where that needs saying.
+fn verdict(total: &StepSummary, seeds: u64) -> (Span, Option<String>) {
+    let on = |some: u64| format!("on {some} of {seeds}");
+    if total.passed(seeds) {
+        (Span::good("ok"), None)
+    } else if total.held < total.ran {
+        (Span::bad("FAILED"), (seeds > 1).then(|| on(total.ran - total.held)))
+    } else {
+        (Span::warning("not run"), (total.ran > 0).then(|| on(seeds - total.ran)))
+    }
+}
+
+#[derive(Serialize)]
+pub struct ExpectationJson {
+    line: usize,
+    text: String,
+    #[serde(flatten)]
+    result: StepResultJson,
+}
+
+#[derive(Serialize)]
+pub struct StepResultJson {
+    passed: bool,
+    ran: u64,
+    held: u64,
+    elapsed_ms: Option<SpreadJson>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    measured: Option<SpreadJson>,
+}
+
+pub fn json(scenario: &Scenario, summary: &Summary) -> Vec<ExpectationJson> {
+    let entry = |(expectation, total): (&Expectation, &StepSummary)| ExpectationJson {
+        line: total.line,
+        text: expectation.to_string(),
+        result: result(total, summary.seeds),
     };
     each(scenario, summary).map(entry).collect()
 }
 
-pub fn result(total: &StepSummary, seeds: u64) -> Value {
-    let mut entry = json!({
-        "passed": total.passed(seeds),
-        "ran": total.ran,
-        "held": total.held,
-        "elapsed_ms": total.elapsed().map(spread),
-    });
-    if let Some(ranks) = ranks(&total.measures).filter(|_| total.elapsed().is_none()) {
-        let [min, median, p99, max] = ranks.map(number);
-        entry["measured"] = json!({ "min": min, "median": median, "p99": p99, "max": max });
+pub fn result(total: &StepSummary, seeds: u64) -> StepResultJson {
+    let metric = ranks(&total.measures).filter(|_| total.elapsed().is_none());
+    StepResultJson {
+        passed: total.passed(seeds),
+        ran: total.ran,
+        held: total.held,
+        elapsed_ms: total.elapsed().map(spread),
+        measured: metric.map(|ranks| ranks.map(number).into()),
     }
-    entry
 }
 
 fn measured(measures: &[Measure]) -> Option<String> {

@@ -7,8 +7,9 @@ use quorumlab_judge::Outcome;
 use quorumlab_judge::outcome::{StepOutcome, Verdict};
 
 use super::Run;
-use crate::diagnostic::failed_step;
-use crate::text::{BAD, count, list, paint, paragraph};
+use crate::diagnostic::FailedStep;
+use crate::document::{Block, Prose, Section, Span};
+use crate::text::{count, list};
 use crate::timeline;
 
 const STEPS_SHOWN: usize = 3;
@@ -25,50 +26,60 @@ pub fn complaint(step: &StepOutcome) -> Option<(&'static str, &str)> {
 }
 
 /// Empty if nothing failed. A report that has the whole timeline needs no `lead_up`.
-pub fn explain(run: &Run, lead_up: bool) -> String {
-    let Some(outcome) = &run.summary.first_failure else { return String::new() };
+pub fn explain(run: &Run, lead_up: bool) -> Vec<Section> {
+    let Some(outcome) = &run.summary.first_failure else { return Vec::new() };
     let (scenario, seed) = (&run.plan.scenario, outcome.seed);
-    let mut text = violations(run);
+    let mut sections = violations(run);
     let steps = scenario.steps.iter().zip(&outcome.steps);
     let complaints = steps.filter_map(|(step, outcome)| Some((step, complaint(outcome)?)));
     for (step, (what, seen)) in complaints.take(STEPS_SHOWN) {
-        text += "\n";
-        text +=
-            &failed_step(&scenario.source, &step.bytes, &format!("{what} on seed {seed}"), seen);
+        sections.push(Section::new([Block::FailedStep(FailedStep {
+            source: scenario.source.clone(),
+            bytes: step.bytes.clone(),
+            title: format!("{what} on seed {seed}"),
+            seen: seen.into(),
+        })]));
     }
     if let Some(recorded) = run.recorded.as_ref().filter(|_| lead_up) {
         let moment = moment_of_failure(recorded);
         let mut happenings = timeline::happenings(scenario, recorded);
         happenings.retain(|happening| happening.at <= moment);
         let last = &happenings[happenings.len().saturating_sub(HAPPENINGS_SHOWN)..];
-        text += &format!("\nLeading up to the failure at {:.3} s:\n", moment.as_secs_f64());
-        text += &timeline::lines(last);
+        let lead = format!("Leading up to the failure at {:.3} s:", moment.as_secs_f64());
+        sections.push(Section::new([Block::paragraph(lead), timeline::lines(last)]));
     }
     let failed = &run.summary.failed_seeds;
-    text += "\n";
-    if failed.len() > 1 {
+    let seeds = (failed.len() > 1).then(|| {
         let more = if failed.len() > SEEDS_SHOWN { ", ..." } else { "" };
-        text += &paragraph("Failed seeds: ", &(list(failed.iter().take(SEEDS_SHOWN)) + more));
-    }
-    text + &format!("Replay seed {seed}:\n  {}\n", run.replay.of_seed(seed))
+        let seeds = list(failed.iter().take(SEEDS_SHOWN)) + more;
+        Block::Paragraph(Prose::labelled("Failed seeds:", seeds))
+    });
+    let replay =
+        [Block::paragraph(format!("Replay seed {seed}:")), Block::Code(run.replay.of_seed(seed))];
+    sections.push(Section::new(seeds.into_iter().chain(replay)));
+    sections
 }
 
 /// Each invariant that broke, on the first seed that broke it.
-fn violations(run: &Run) -> String {
+fn violations(run: &Run) -> Vec<Section> {
     let all = &run.summary.violations;
     let mut shown = BTreeSet::new();
-    let mut text = String::new();
-    for (seed, violation) in all.iter().filter(|(_, violation)| shown.insert(violation.invariant)) {
+    let firsts = all.iter().filter(|(_, violation)| shown.insert(violation.invariant));
+    let sections = firsts.map(|(seed, violation)| {
         let name = violation.invariant;
         let alike = all.iter().filter(|(_, other)| other.invariant == name);
         let seeds = count(alike.map(|(seed, _)| seed).collect::<BTreeSet<_>>().len(), "seed");
-        text += &format!("\n{}: the invariant {name} broke on {seeds}\n", paint(BAD, "broken"));
-        text += &paragraph(&format!("  seed {seed}: "), &violation.detail);
+        let broke = format!("the invariant {name} broke on {seeds}");
+        let mut blocks = vec![
+            Block::Paragraph(Prose::labelled(Span::bad("broken:"), broke)),
+            Block::list([Prose::labelled(format!("seed {seed}:"), &violation.detail)]),
+        ];
         if run.summary.failed_seeds.first() != Some(seed) {
-            text += &format!("  {}\n", run.replay.of_seed(*seed));
+            blocks.push(Block::Code(run.replay.of_seed(*seed)));
         }
-    }
-    text
+        Section::new(blocks)
+    });
+    sections.collect()
 }
 
 /// Since the script's start.

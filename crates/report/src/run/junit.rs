@@ -1,7 +1,9 @@
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus};
 
-use super::{Run, Status, failure, terminal};
+use super::document::verdicts;
+use super::{Run, Status, failure};
 use crate::conditions::Conditions;
+use crate::document::{Section, terminal};
 use crate::text::plain;
 
 /// A test case for each scenario.
@@ -27,9 +29,10 @@ fn case(run: &Run) -> TestCase {
             Some(format!("line {}: {what} on seed {}: {seen}", step.line, outcome.seed))
         });
         status.set_message(plain(&broken.or(failed).unwrap_or_default()));
-        status.set_description(failure::explain(run, true));
+        status.set_description(terminal(&failure::explain(run, true)));
     }
     let mut case = TestCase::new(plain(run.file()), status);
-    case.set_system_out(terminal::verdicts(run, "") + &Conditions::of(&run.plan).terminal());
+    let report = verdicts(run, "").into_iter().chain([Conditions::of(&run.plan).fields()]);
+    case.set_system_out(terminal(&[Section::new(report)]));
     case
 }

@@ -1,18 +1,18 @@
 //! The reports of `quorumlab run`.
 
+mod document;
 pub(crate) mod expectations;
 pub(crate) mod failure;
 pub(crate) mod json;
 mod junit;
-mod terminal;
 
 use quorumlab_judge::{Outcome, Summary};
 use quorumlab_model::Plan;
 use quorumlab_model::settings::EtcdVersion;
 
+pub use self::document::terminal;
 pub use self::json::json;
 pub use self::junit::junit;
-pub use self::terminal::terminal;
 use crate::Replay;
 
 /// One scenario, and what came of it.

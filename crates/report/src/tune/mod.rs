@@ -1,10 +1,8 @@
 //! The reports of `quorumlab tune`.
 
+mod document;
 mod json;
-mod sheet;
-mod terminal;
 mod words;
 
+pub use self::document::document;
 pub use self::json::json;
-pub use self::sheet::sheet;
-pub use self::terminal::terminal;

@@ -1,4 +1,4 @@
-//! The sentences and cells that the reports of `tune` share.
+//! The sentences and cells of the reports of `tune`.
 
 use quorumlab_judge::Spread;
 use quorumlab_model::settings::Preset;

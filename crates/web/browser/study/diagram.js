@@ -1,9 +1,9 @@
 // The layout of a study, showing what the chosen failure takes down.
 
-import { html, panel } from "#browser/dom.js";
+import { html } from "#browser/dom.js";
 import { ClusterMap } from "#browser/map/map.js";
 
-/** @import { Damage, Layout, Study } from "#browser/data.js" */
+/** @import { Damage, Layout } from "#browser/data.js" */
 
 export class Diagram {
   #map = new ClusterMap(null);
@@ -13,17 +13,12 @@ export class Diagram {
 
   /**
    * @param {Layout} layout
-   * @param {Study} study
+   * @param {string[]} learners
    */
-  constructor(layout, { learners, layout_notes }) {
+  constructor(layout, learners) {
     this.#layout = layout;
     this.#learners = learners;
-    const notes = html(
-      "ul",
-      { class: "notes hint" },
-      ...layout_notes.map((it) => html("li", {}, it)),
-    );
-    this.element = panel("diagram", "Layout", this.#map.element, this.#caption, notes);
+    this.element = html("div", {}, this.#map.element, this.#caption);
     this.show(null);
   }
 

@@ -16,7 +16,7 @@ use quorumlab_model::request::Request;
 use quorumlab_model::settings::EtcdVersion;
 use quorumlab_model::topology::{Node, NodeRole};
 use quorumlab_model::{Plan, Topology};
-use quorumlab_report::sheet::Series;
+use quorumlab_report::document::Series;
 use quorumlab_report::text::count;
 use serde::Serialize;
 

@@ -1,0 +1,87 @@
+use quorumlab_study::check::{Check, Requirement};
+
+use super::answers::answers;
+use super::damage::damage;
+use super::{Checked, words};
+use crate::document::{Block, Document, Figure, Prose, Section, Series, Span, Table, TableRow};
+use crate::{breaches, layout};
+
+pub fn document(checked: &Checked) -> Document {
+    let Checked { title, check, requirements, effort } = checked;
+    let (passed, badge) = badge(checked);
+    let gates = requirements.iter().map(|&requirement| gate(check, requirement));
+    let answers =
+        answers(check).map(|it| [Block::Heading(it.question.into()), Block::list(it.lines)]);
+    let warnings = check.warnings.iter().map(|it| format!("[{}] {}", it.code, it.message));
+    Document {
+        title: format!("check {title}"),
+        passed,
+        badge,
+        settings: Some(check.subject.settings.clone()),
+        sections: vec![
+            breaches::section(effort),
+            Section::new(gates.chain([Block::paragraph(words::verdict(check))])),
+            layout::section(format!("{title}: {}.", words::summary(check)), &check.subject),
+            failures(check),
+            Section::titled("Four questions", answers.into_iter().flatten()),
+            Section::titled("Warnings", warnings.map(Block::warning)),
+            suggestions(check),
+            outages(check),
+            words::conditions(check).section(),
+        ],
+    }
+}
+
+fn badge(checked: &Checked) -> (bool, String) {
+    if let Some(broken) = breaches::badge(&checked.effort) {
+        return (false, broken);
+    }
+    if !checked.requirements.is_empty() {
+        let met = checked.meets_requirements();
+        return (met, if met { "requirements met" } else { "a requirement is not met" }.into());
+    }
+    let rows = words::telling(&checked.check);
+    let (tried, survived) = (rows.clone().count(), rows.filter(|row| row.survives()).count());
+    (survived == tried, format!("survives {survived} of {tried} failures"))
+}
+
+fn gate(check: &Check, requirement: Requirement) -> Block {
+    let (word, why) = match words::shortfall(check, requirement) {
+        Some(why) => (Span::bad("FAIL"), why),
+        None => (Span::good("PASS"), format!("no {requirement} failure stops writes")),
+    };
+    Block::Verdict(word, format!("--require {requirement}: {why}"))
+}
+
+fn failures(check: &Check) -> Section {
+    let rows = words::table_lines(check).into_iter().map(|(row, case, cells)| TableRow {
+        cells,
+        good: Some(case.survives()),
+        damage: Some(damage(&check.subject, row, case)),
+    });
+    let disagreements =
+        words::disagreements(check).into_iter().map(|it| Prose::labelled("(!)", it));
+    let table = Block::Table(Table::new(&words::HEADER, rows));
+    Section::titled("What it survives", [table, Block::list(disagreements)])
+}
+
+fn suggestions(check: &Check) -> Section {
+    if check.suggestions.is_empty() {
+        return Section::new([]);
+    }
+    let heading = "The smallest changes that survive more, each one simulated";
+    let each = check.suggestions.iter().map(|it| words::suggestion(it).into());
+    Section::titled(
+        "Suggestions",
+        [Block::Heading(heading.into()), Block::Numbered(each.collect())],
+    )
+}
+
+fn outages(check: &Check) -> Section {
+    let survived = words::table_lines(check).into_iter().filter(|(_, case, _)| case.survives());
+    let series = survived.map(|(_, case, cells)| {
+        Series::new(format!("{}, leader {}", cells[0], cells[1]), case.outages.iter().copied())
+    });
+    let plot = Block::Figure(Figure::Spreads(series.collect()));
+    Section::titled("Time until writes commit again", [plot])
+}

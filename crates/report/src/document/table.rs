@@ -1,0 +1,67 @@
+//! Rows of cells, and what a page draws for each.
+
+use quorumlab_model::Name;
+use serde::Serialize;
+
+use super::Span;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Table {
+    pub columns: Vec<String>,
+    pub rows: Vec<TableRow>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct TableRow {
+    pub cells: Vec<String>,
+    /// For a page's tick or cross, which repeats what the cells say. `None` is neither.
+    pub good: Option<bool>,
+    pub damage: Option<Damage>,
+}
+
+/// One `expect` line, judged.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct ExpectationRow {
+    pub verdict: Span,
+    pub line: usize,
+    pub text: String,
+    /// What was found. It may be empty.
+    pub findings: String,
+}
+
+/// What a failure takes down, and what it leaves.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Damage {
+    pub caption: String,
+    /// Each with its state in a word or two. The others are drawn as the topology has them.
+    pub members: Vec<(Name, Standing, &'static str)>,
+    pub sites: Vec<Name>,
+    pub links: Vec<Name>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Standing {
+    Voter,
+    Learner,
+    Writable,
+    /// It runs, but no write through it commits.
+    Stranded,
+    Down,
+    Absent,
+}
+
+impl Table {
+    pub fn new(columns: &[&str], rows: impl IntoIterator<Item = impl Into<TableRow>>) -> Self {
+        Self {
+            columns: columns.iter().map(|it| it.to_string()).collect(),
+            rows: rows.into_iter().map(Into::into).collect(),
+        }
+    }
+}
+
+impl From<Vec<String>> for TableRow {
+    fn from(cells: Vec<String>) -> Self {
+        Self { cells, good: None, damage: None }
+    }
+}
