@@ -90,7 +90,10 @@ fn a_domain_takes_down_what_is_within_it() {
     }
     assert_eq!(failure(&report, "vpn", "vpn-gateway")["writable"], json!(["cp1", "cp2"]));
     assert!(codes(&report).contains(&"majority-in-one-domain"));
-    assert_eq!(report["suggestions"][0]["changes"], json!(["take cp2 off host hypervisor"]));
+    assert_eq!(
+        report["suggestions"][0]["changes"],
+        json!(["take cp2 off host hypervisor and power office-ups"])
+    );
     assert_eq!(
         report["suggestions"][0]["still_fatal"],
         json!([{"kind": "site", "name": "office"}])

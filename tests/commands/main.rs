@@ -12,6 +12,7 @@ mod outputs;
 mod rehearse;
 mod run;
 mod sizes;
+mod suggestions;
 mod support;
 mod teaching;
 mod tune;

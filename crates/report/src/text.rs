@@ -1,5 +1,6 @@
 //! What every report is made of: safe text, wrapped lines, quantities and lists.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
@@ -81,6 +82,14 @@ pub fn count(number: impl ToString, noun: &str) -> String {
 pub(crate) fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     if items.is_empty() { "none".into() } else { items.join(", ") }
+}
+
+/// `a1, a2 and b1`, however many there are.
+pub(crate) fn all_of(items: &[impl Display]) -> String {
+    match items {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", list(first)),
+        _ => list(items),
+    }
 }
 
 /// As `list`, but a long one ends in `and 5 more`.

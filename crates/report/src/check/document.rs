@@ -2,7 +2,7 @@ use quorumlab_study::check::{Check, Requirement};
 
 use super::answers::answers;
 use super::damage::damage;
-use super::{Checked, words};
+use super::{Checked, suggestion, words};
 use crate::document::{Block, Document, Figure, Prose, Section, Series, Span, Table, TableRow};
 use crate::{breaches, layout};
 
@@ -70,7 +70,10 @@ fn suggestions(check: &Check) -> Section {
         return Section::new([]);
     }
     let heading = "The smallest changes that survive more, each one simulated";
-    let each = check.suggestions.iter().map(|it| words::suggestion(it).into());
+    let each = check
+        .suggestions
+        .iter()
+        .map(|it| suggestion::sentences(it, &check.subject.settings).into());
     Section::titled(
         "Suggestions",
         [Block::Heading(heading.into()), Block::Numbered(each.collect())],

@@ -1,8 +1,9 @@
-use quorumlab_model::Name;
+use quorumlab_model::{Name, Settings};
 use quorumlab_study::check::{Case, Fault, Row, Suggestion};
 use serde::Serialize;
 
 use super::answers::answers;
+use super::suggestion::{assumptions, changes};
 use super::{Checked, words};
 use crate::breaches::EffortJson;
 use crate::json::{self, SpreadJson, millis, spread};
@@ -72,7 +73,7 @@ pub fn json(checked: &Checked) -> String {
         warnings: warnings.collect(),
         failures: check.rows.iter().map(|row| failure(row, has_sites)).collect(),
         answers,
-        suggestions: check.suggestions.iter().map(suggestion).collect(),
+        suggestions: check.suggestions.iter().map(|it| suggestion(it, &subject.settings)).collect(),
         requirements: requirements.collect(),
         first_seed: check.seeds.start,
         seeds: check.seeds.end - check.seeds.start,
@@ -166,13 +167,15 @@ fn side(case: &Case, has_sites: bool) -> SideJson<'_> {
 #[derive(Serialize)]
 struct SuggestionJson<'a> {
     changes: Vec<String>,
+    assumptions: Vec<String>,
     survives: Vec<FaultJson<'a>>,
     still_fatal: Vec<FaultJson<'a>>,
 }
 
-fn suggestion(suggestion: &Suggestion) -> SuggestionJson<'_> {
+fn suggestion<'a>(suggestion: &'a Suggestion, settings: &Settings) -> SuggestionJson<'a> {
     SuggestionJson {
-        changes: suggestion.edits.iter().map(words::edit).collect(),
+        changes: changes(suggestion),
+        assumptions: assumptions(suggestion, settings),
         survives: faults(&suggestion.survives),
         still_fatal: faults(&suggestion.still_fatal),
     }

@@ -6,6 +6,7 @@ mod document;
 mod json;
 mod junit;
 mod runbook;
+mod suggestion;
 mod words;
 
 use quorumlab_study::bench::Effort;

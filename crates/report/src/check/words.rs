@@ -5,9 +5,7 @@ use std::ops::Range;
 
 use quorumlab_model::Name;
 use quorumlab_model::units::format_duration;
-use quorumlab_study::check::{
-    Case, Check, Edit, Fault, Kind, Reach, Requirement, Row, Shortfall, Suggestion, describe,
-};
+use quorumlab_study::check::{Case, Check, Kind, Reach, Requirement, Row, Shortfall, describe};
 use quorumlab_study::subject::Subject;
 
 use crate::conditions::Conditions;
@@ -185,31 +183,6 @@ pub fn disagreements(check: &Check) -> Vec<String> {
         ),
     });
     told.collect()
-}
-
-pub fn edit(edit: &Edit) -> String {
-    match edit {
-        Edit::Start { voter } => format!("start {voter}"),
-        Edit::NewSite { site } => {
-            format!("open an independent site ({site}) with its own link to each of the others")
-        }
-        Edit::Add { voter, site: Some(site) } => format!("add {voter} in {site}"),
-        Edit::Add { voter, site: None } => format!("add {voter}"),
-        Edit::Move { voter, site } => format!("move {voter} to {site}"),
-        Edit::Detach { name, domain } => format!("take {name} off {domain}"),
-        Edit::Link { between: [one, other] } => format!("link {one} directly to {other}"),
-    }
-}
-
-pub fn suggestion(suggestion: &Suggestion) -> String {
-    let edits: Vec<_> = suggestion.edits.iter().map(edit).collect();
-    let mut text = edits.join("; ");
-    text[..1].make_ascii_uppercase();
-    let rest = match &suggestion.still_fatal[..] {
-        [] => "No single failure tried is fatal then".into(),
-        fatal => format!("Still fatal: {}", some_of(fatal.iter().map(Fault::to_string))),
-    };
-    format!("{text}. Writes then survive {}. {rest}.", some_of(&suggestion.survives))
 }
 
 pub fn conditions(check: &Check) -> Conditions<'_> {

@@ -1,12 +1,17 @@
 //! The smallest changes that would survive more. Arithmetic drafts them, and runs confirm them.
 
+mod edit;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use quorumlab_judge::outcome::RunError;
+use quorumlab_model::Name;
 use quorumlab_model::quorum::tolerated_failures;
-use quorumlab_model::topology::{Link, Node, NodeRole};
-use quorumlab_model::{Name, Topology};
 
+pub use self::edit::Edit;
 use super::fault::{Fault, Kind, leaves_a_quorum};
 use super::result::Row;
 use super::survey::Survey;
@@ -22,34 +27,6 @@ pub struct Suggestion {
     /// What stopped writes before, and no longer does in the runs.
     pub survives: Vec<Fault>,
     pub still_fatal: Vec<Fault>,
-}
-
-/// A machine that is added or moved to another site shares no domain with the others.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Edit {
-    Start {
-        voter: Name,
-    },
-    /// A site with a link of its own to each other site that has voters.
-    NewSite {
-        site: Name,
-    },
-    Add {
-        voter: Name,
-        site: Option<Name>,
-    },
-    Move {
-        voter: Name,
-        site: Name,
-    },
-    /// A voter or a link no longer depends on the domain.
-    Detach {
-        name: Name,
-        domain: Fault,
-    },
-    Link {
-        between: [Name; 2],
-    },
 }
 
 #[derive(Clone)]
@@ -113,8 +90,9 @@ fn drafts(subject: &Subject) -> Vec<Draft> {
 }
 
 impl Draft {
-    fn topology(&mut self) -> &mut Topology {
-        &mut self.subject.topology
+    fn edit(&mut self, edit: Edit) {
+        edit.apply(&mut self.subject);
+        self.edits.push(edit);
     }
 
     fn is_fatal(&self, fault: &Fault) -> bool {
@@ -130,20 +108,16 @@ impl Draft {
     }
 
     fn start_voters(mut self) -> Self {
-        for (name, node) in &mut self.subject.topology.nodes {
-            if node.roles.contains(&NodeRole::Voter) && !std::mem::replace(&mut node.started, true)
-            {
-                self.edits.push(Edit::Start { voter: name.clone() });
+        for voter in self.voters() {
+            if !self.subject.topology.nodes[&voter].started {
+                self.edit(Edit::Start { voter });
             }
         }
         self
     }
 
     fn add_voter(&mut self, site: Option<Name>) {
-        let voter = self.subject.unused_name("new-voter");
-        let node = Node { site: site.clone(), roles: [NodeRole::Voter].into(), ..Node::default() };
-        self.topology().nodes.insert(voter.clone(), node);
-        self.edits.push(Edit::Add { voter, site });
+        self.edit(Edit::Add { voter: self.subject.unused_name("new-voter"), site });
     }
 
     fn lacks_a_voter(&self) -> bool {
@@ -173,9 +147,7 @@ impl Draft {
             if self.lacks_a_voter() {
                 self.add_voter(Some(site));
             } else {
-                let node = self.topology().nodes.entry(voter.clone()).or_default();
-                (node.site, node.domains) = (Some(site.clone()), Vec::new());
-                self.edits.push(Edit::Move { voter, site });
+                self.edit(Edit::moving(&self.subject.topology, voter, site));
             }
         }
     }
@@ -192,21 +164,23 @@ impl Draft {
         }
         sites.into_iter().min_by_key(held).unwrap_or_else(|| {
             let site = self.subject.unused_name("new-site");
-            voters.keys().for_each(|other| self.join(other, &site));
-            self.edits.push(Edit::NewSite { site: site.clone() });
+            let topology = &self.subject.topology;
+            // Default links join every pair of sites, whether they hold voters or not.
+            let linked_to = if topology.links.is_empty() {
+                topology.sites()
+            } else {
+                voters.into_keys().collect()
+            };
+            self.edit(Edit::NewSite { site: site.clone(), linked_to, rtt: self.slowest_link() });
             site
         })
     }
 
-    /// The new link is as slow as the slowest so far. Default links need no writing down.
-    fn join(&mut self, one: &Name, other: &Name) {
-        let links = &self.subject.topology.links;
-        if !links.is_empty() {
-            let rtt = links.values().filter_map(|link| link.rtt).max();
-            let link = Link { rtt, ..Link::between(one.clone(), other.clone()) };
-            let name = self.subject.unused_name("new-link");
-            self.topology().links.insert(name, link);
-        }
+    /// The round trip that a new link is given.
+    fn slowest_link(&self) -> Duration {
+        let default = self.subject.settings.rtt;
+        let links = self.subject.topology.links.values();
+        links.map(|link| link.rtt.unwrap_or(default)).max().unwrap_or(default)
     }
 
     /// Joins sites whose voters talk through another site, while a site or a link is fatal.
@@ -217,8 +191,8 @@ impl Draft {
                 let route = self.subject.topology.route(one, other);
                 let is_direct = route.is_some_and(|route| route.through_sites.is_empty());
                 if !is_direct && self.fatal().iter().any(|fault| fault.kind.needs_sites()) {
-                    self.join(one, other);
-                    self.edits.push(Edit::Link { between: [one.clone(), other.clone()] });
+                    let between = [one.clone(), other.clone()];
+                    self.edit(Edit::Link { between, rtt: self.slowest_link() });
                 }
             }
         }
@@ -227,41 +201,29 @@ impl Draft {
 
     /// Takes voters, then links, out of each fatal domain until it no longer is.
     fn leave_domains(mut self) -> Self {
+        let of = |kind| move |name| Fault { kind, name };
+        let voters = self.voters().into_iter().rev().map(of(Kind::Member));
+        let links = self.subject.topology.links.keys().cloned().map(of(Kind::Link));
+        let dependents: Vec<_> = voters.chain(links).collect();
         for domain in self.fatal().into_iter().filter(|it| matches!(it.kind, Kind::Domain(_))) {
             let failing = self.subject.topology.failing_with(&domain.name);
-            let leave = |domains: &mut Vec<Name>| {
-                domains.extract_if(.., |it| failing.contains(it)).count() > 0
-            };
-            for name in self.voters().into_iter().rev() {
-                if self.is_fatal(&domain)
-                    && self.topology().nodes.get_mut(&name).is_some_and(|it| leave(&mut it.domains))
-                {
-                    self.edits.push(Edit::Detach { name, domain: domain.clone() });
-                }
-            }
-            for name in self.subject.topology.links.clone().into_keys() {
-                if self.is_fatal(&domain)
-                    && self.topology().links.get_mut(&name).is_some_and(|it| leave(&mut it.domains))
-                {
-                    self.edits.push(Edit::Detach { name, domain: domain.clone() });
+            for dependent in &dependents {
+                if self.is_fatal(&domain) {
+                    self.detach(dependent.clone(), &failing);
                 }
             }
         }
         self
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_layout_can_be_spread_until_no_single_failure_is_fatal() {
-        for layout in
-            [&[1][..], &[2], &[3], &[5], &[1, 1], &[2, 1], &[2, 2], &[4, 3], &[2, 1, 1], &[5, 1, 1]]
-        {
-            let subject = Subject::new(&Topology::shorthand(layout), &[]).unwrap();
-            assert!(drafts(&subject).iter().any(|draft| draft.fatal().is_empty()), "{layout:?}");
+    /// A voter or a link has one such edit, however many domains it leaves.
+    fn detach(&mut self, dependent: Fault, unwanted: &BTreeSet<Name>) {
+        let Some(edit) = Edit::detaching(&self.subject.topology, dependent, unwanted) else {
+            return;
+        };
+        edit.apply(&mut self.subject);
+        if !self.edits.iter_mut().any(|earlier| earlier.absorb(&edit)) {
+            self.edits.push(edit);
         }
     }
 }
