@@ -14,8 +14,8 @@ use quorumlab_node::codec::{decode, encode};
 use quorumlab_node::store::{Command, KeyValue};
 use quorumlab_node::wire::Envelope;
 use quorumlab_node::{
-    Boot, ClientCall, Disk, DiskWrite, Drive, Files, Host, Identity, Input, Launch, MemberId,
-    Response, Rules, Synced, Write, lock, run_member,
+    Boot, ClientCall, Disk, DiskWrite, Drive, Environment, Files, Identity, Input, Launch,
+    MemberId, Response, Rules, Synced, Write, lock, run_member,
 };
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{LocalSet, spawn_local};
@@ -30,7 +30,7 @@ const LATENCY: Duration = Duration::from_millis(1);
 
 struct Wires(BTreeMap<MemberId, mpsc::UnboundedSender<(Instant, Vec<u8>)>>);
 
-impl Host<OnTokio> for Wires {
+impl Environment<OnTokio> for Wires {
     fn send(&self, envelope: Envelope<OnTokio>) {
         drop(self.0[&envelope.to].send((Instant::now() + LATENCY, encode(&envelope))));
     }
@@ -84,7 +84,7 @@ fn start_members(voters: u64) -> Vec<mpsc::UnboundedSender<Input<OnTokio>>> {
             ((id, wire), end)
         })
         .unzip();
-    let host = Arc::new(Wires(wires));
+    let environment = Arc::new(Wires(wires));
     let start = |(&id, mut end): (&MemberId, mpsc::UnboundedReceiver<(Instant, Vec<u8>)>)| {
         let (member, inbox) = mpsc::unbounded_channel();
         let arrivals = member.clone();
@@ -100,7 +100,7 @@ fn start_members(voters: u64) -> Vec<mpsc::UnboundedSender<Input<OnTokio>>> {
             boot: Boot::Found { voters: ids.clone(), learners: BTreeSet::new() },
             rules: Arc::new(Rules::new(&settings)),
             disk: Disk::on(Arc::new(Memory { files: Mutex::default(), fsync: settings.fsync })),
-            host: host.clone(),
+            environment: environment.clone(),
             inbox,
         }));
         member

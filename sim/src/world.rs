@@ -12,7 +12,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::net::Net;
-use crate::runtime::{Clock, Ending, Executor, Ring};
+use crate::runtime::{Clock, Executor, Ring, Termination};
 
 thread_local! {
     static CURRENT: RefCell<Option<Rc<World>>> = const { RefCell::new(None) };
@@ -114,10 +114,10 @@ impl World {
     }
 
     /// Reports a process's panic, if that is what ended it, and returns why it is down.
-    pub fn report_panic(&self, machine: Address, ending: Ending) -> DownCause {
-        match ending {
-            Ending::Down(cause) => cause,
-            Ending::Panicked(message) => {
+    pub fn report_panic(&self, machine: Address, termination: Termination) -> DownCause {
+        match termination {
+            Termination::Down(cause) => cause,
+            Termination::Panicked(message) => {
                 self.report(machine, Report::Panicked(message));
                 DownCause::Crashed
             }

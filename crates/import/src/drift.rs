@@ -5,7 +5,7 @@ use quorumlab_model::{Name, Topology};
 use crate::address::Address;
 use crate::identity::identify;
 use crate::merge::join_parts;
-use crate::reading::{Kind, Machine, Reading, Seat};
+use crate::reading::{Kind, Machine, Reading, Suffrage};
 use crate::{Loaded, SiteRule, Warning, site_rule};
 
 /// The topology stands as written, but for `--site`; the readings are held against it.
@@ -38,7 +38,9 @@ fn machines_of(topology: &Topology) -> Vec<Machine> {
     let machines = topology.nodes.iter().map(|(name, node)| Machine {
         name: name.to_string(),
         addresses: node.address.as_deref().and_then(Address::parse).into_iter().collect(),
-        seat: [Seat::Voter, Seat::Learner].into_iter().find(|it| node.roles.contains(&it.role())),
+        suffrage: [Suffrage::Voter, Suffrage::Learner]
+            .into_iter()
+            .find(|it| node.roles.contains(&it.role())),
         unstarted: !node.started,
         site: node.site.as_deref().map(String::from),
         ..Machine::default()
@@ -54,35 +56,37 @@ pub fn between(
     twins: &[Option<usize>],
 ) -> Vec<Warning> {
     let other_file = &other.file;
-    let only_in = |name: &str, seat: Seat, here: &str, there: &str| {
-        format!("{name} is a {} in {here}, but not in {there}", seat.role())
+    let only_in = |name: &str, suffrage: Suffrage, here: &str, there: &str| {
+        format!("{name} is a {} in {here}, but not in {there}", suffrage.role())
     };
     let mut differences = Vec::new();
     let mut theirs = vec![None; used.len()];
     for (machine, twin) in other.machines.iter().zip(twins) {
-        match (twin, machine.seat) {
+        match (twin, machine.suffrage) {
             (Some(twin), _) => theirs[*twin] = Some(machine),
-            (None, Some(seat)) => {
-                differences.push(only_in(&machine.name, seat, other_file, used_file))
+            (None, Some(suffrage)) => {
+                differences.push(only_in(&machine.name, suffrage, other_file, used_file))
             }
             (None, None) => {}
         }
     }
     // Pods and nodes look the same whether their member votes or not.
-    let tells_seats = !matches!(other.kind, Kind::Pods | Kind::Nodes);
+    let tells_suffrage = !matches!(other.kind, Kind::Pods | Kind::Nodes);
     for (ours, theirs) in used.iter().zip(theirs) {
         let name = &ours.name;
-        match (ours.seat, theirs.and_then(|machine| machine.seat)) {
-            (Some(a), Some(b)) if a != b && tells_seats => {
+        match (ours.suffrage, theirs.and_then(|machine| machine.suffrage)) {
+            (Some(a), Some(b)) if a != b && tells_suffrage => {
                 let (a, b) = (a.role(), b.role());
                 differences
                     .push(format!("{name} is a {a} in {used_file}, but a {b} in {other_file}"));
             }
             // A status shows only who was asked, and a node list has no external etcd.
-            (Some(seat), None) if !matches!(other.kind, Kind::Status | Kind::Nodes) => {
-                differences.push(only_in(name, seat, used_file, other_file));
+            (Some(suffrage), None) if !matches!(other.kind, Kind::Status | Kind::Nodes) => {
+                differences.push(only_in(name, suffrage, used_file, other_file));
             }
-            (None, Some(seat)) => differences.push(only_in(name, seat, other_file, used_file)),
+            (None, Some(suffrage)) => {
+                differences.push(only_in(name, suffrage, other_file, used_file))
+            }
             _ => {}
         }
         if other.kind == Kind::Members && theirs.is_some_and(|m| m.unstarted) && !ours.unstarted {
@@ -92,7 +96,7 @@ pub fn between(
         }
         if let Some((a, b)) = ours.site.as_ref().zip(theirs.and_then(|m| m.site.as_ref()))
             && a != b
-            && ours.seat.is_some()
+            && ours.suffrage.is_some()
         {
             differences
                 .push(format!("{name} is in {a} in {used_file}, but in {b} in {other_file}"));

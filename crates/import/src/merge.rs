@@ -7,7 +7,7 @@ use quorumlab_model::topology::{Node, NodeRole};
 use quorumlab_model::{InputError, Name, Topology};
 
 use crate::identity::identify;
-use crate::reading::{Kind, Machine, Reading, Seat};
+use crate::reading::{Kind, Machine, Reading, Suffrage};
 use crate::refusal::voters_unknown;
 use crate::site_rule::{self, SiteRule};
 use crate::{Loaded, Warning, drift};
@@ -23,10 +23,10 @@ pub fn merge(readings: Vec<Reading>, rules: &[SiteRule]) -> Result<Loaded, Input
     let chosen = choose(&readings, &places)?;
     let authority = &readings[chosen];
     for machine in &mut machines {
-        (machine.seat, machine.unstarted) = (None, false);
+        (machine.suffrage, machine.unstarted) = (None, false);
     }
     for (member, &place) in authority.machines.iter().zip(&places[chosen]) {
-        (machines[place].seat, machines[place].unstarted) = (member.seat, member.unstarted);
+        (machines[place].suffrage, machines[place].unstarted) = (member.suffrage, member.unstarted);
     }
 
     let mut loaded = Loaded::default();
@@ -34,7 +34,7 @@ pub fn merge(readings: Vec<Reading>, rules: &[SiteRule]) -> Result<Loaded, Input
     for (position, (reading, places)) in readings.iter().zip(&places).enumerate() {
         loaded.warnings.extend(reading.all_warnings());
         // Control-plane nodes that are no members at all mean external etcd, which is no drift.
-        let shares_a_member = places.iter().any(|&place| machines[place].seat.is_some());
+        let shares_a_member = places.iter().any(|&place| machines[place].suffrage.is_some());
         if position != chosen
             && reading.doubt.is_none()
             && (shares_a_member || reading.kind != Kind::Nodes)
@@ -50,10 +50,12 @@ pub fn merge(readings: Vec<Reading>, rules: &[SiteRule]) -> Result<Loaded, Input
         }
     }
     if !machines.iter().any(|machine| machine.api) {
-        machines.iter_mut().for_each(|m| m.api = m.seat == Some(Seat::Voter) && !m.unstarted);
+        machines
+            .iter_mut()
+            .for_each(|m| m.api = m.suffrage == Some(Suffrage::Voter) && !m.unstarted);
         loaded.notes.push("no file shows the API servers; one is assumed beside each voter".into());
     }
-    machines.retain(|machine| machine.seat.is_some() || machine.api || machine.worker);
+    machines.retain(|machine| machine.suffrage.is_some() || machine.api || machine.worker);
     loaded.warnings.extend(site_rule::place(rules, &mut machines));
     for machine in machines {
         add_node(&mut loaded.topology, &mut loaded.warnings, machine);
@@ -95,7 +97,7 @@ fn unite(readings: &[Reading]) -> (Vec<Machine>, Vec<Vec<usize>>) {
     // The file that fits best goes next: it may hold the name or address that links the others.
     let acquaintances = |reading: &Reading, known: &[Machine]| {
         let twins = reading.machines.iter().zip(identify(&reading.machines, known));
-        twins.filter(|(machine, twin)| machine.seat.is_some() && twin.is_some()).count()
+        twins.filter(|(machine, twin)| machine.suffrage.is_some() && twin.is_some()).count()
     };
     while !waiting.is_empty() {
         let candidates = 0..if machines.is_empty() { 1 } else { waiting.len().min(TRIED) };
@@ -125,7 +127,7 @@ fn absorb(known: &mut Vec<Machine>, new: &[Machine]) -> Vec<usize> {
         twin.aliases.extend(machine.aliases.iter().chain([&machine.name]).cloned());
         twin.addresses.extend(machine.addresses.iter().cloned());
         twin.member_id = twin.member_id.or(machine.member_id);
-        twin.seat = twin.seat.or(machine.seat);
+        twin.suffrage = twin.suffrage.or(machine.suffrage);
         twin.site = twin.site.take().or(machine.site.clone());
         twin.api |= machine.api;
         twin.worker |= machine.worker;
@@ -137,7 +139,8 @@ fn absorb(known: &mut Vec<Machine>, new: &[Machine]) -> Vec<usize> {
 /// The position of the reading that says who votes.
 fn choose(readings: &[Reading], places: &[Vec<usize>]) -> Result<usize, InputError> {
     let doubt = |reading: &Reading| {
-        let is_empty = reading.machines.iter().all(|machine| machine.seat != Some(Seat::Voter));
+        let is_empty =
+            reading.machines.iter().all(|machine| machine.suffrage != Some(Suffrage::Voter));
         let cause = match (reading.misses_leader, is_empty) {
             (true, _) => Some("no endpoint in it is the leader, so a voter may be missing"),
             (_, true) => Some("it lists no etcd voter"),
@@ -148,7 +151,7 @@ fn choose(readings: &[Reading], places: &[Vec<usize>]) -> Result<usize, InputErr
     let members = |position: usize| {
         let placed = readings[position].machines.iter().zip(&places[position]);
         placed
-            .filter(|(machine, _)| machine.seat.is_some())
+            .filter(|(machine, _)| machine.suffrage.is_some())
             .map(|(_, place)| place)
             .collect::<Vec<_>>()
     };
@@ -169,7 +172,7 @@ fn choose(readings: &[Reading], places: &[Vec<usize>]) -> Result<usize, InputErr
 
 fn add_node(topology: &mut Topology, warnings: &mut Vec<Warning>, machine: Machine) {
     let roles = [
-        machine.seat.map(Seat::role),
+        machine.suffrage.map(Suffrage::role),
         machine.api.then_some(NodeRole::Api),
         machine.worker.then_some(NodeRole::Worker),
     ];

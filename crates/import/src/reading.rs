@@ -16,13 +16,14 @@ pub enum Kind {
     Nodes,
 }
 
+/// Whether a file shows a member as voting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Seat {
+pub enum Suffrage {
     Voter,
     Learner,
 }
 
-impl Seat {
+impl Suffrage {
     pub fn of(is_learner: bool) -> Self {
         if is_learner { Self::Learner } else { Self::Voter }
     }
@@ -43,7 +44,7 @@ pub struct Machine {
     /// The one that peers use comes first.
     pub addresses: Vec<Address>,
     pub member_id: Option<u64>,
-    pub seat: Option<Seat>,
+    pub suffrage: Option<Suffrage>,
     pub unstarted: bool,
     pub api: bool,
     pub worker: bool,

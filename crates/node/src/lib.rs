@@ -1,6 +1,6 @@
 //! One openraft member, with etcd's rules as a layer on openraft's public API.
 //!
-//! A member reaches the world through a [`Host`], a [`Disk`] and its type config's runtime. It
+//! A member reaches the world through an [`Environment`], a [`Disk`] and its type config's runtime. It
 //! cannot name a fault or a site, and decides everything from what has reached it.
 //!
 //! ```
@@ -16,7 +16,7 @@ mod application;
 mod boot;
 pub mod codec;
 mod disk;
-mod host;
+mod environment;
 mod member;
 mod network;
 mod observed;
@@ -31,7 +31,9 @@ pub mod wire;
 pub use application::{Application, SnapshotBytes, Types, Write};
 pub use boot::{Backup, Boot};
 pub use disk::{Disk, DiskWrite, Drive, Files, Synced};
-pub use host::{Address, ClientCall, Host, Identity, Input, MemberId, Response, member_id};
+pub use environment::{
+    Address, ClientCall, Environment, Identity, Input, MemberId, Response, member_id,
+};
 pub use member::{Launch, run_member};
 pub use rules::Rules;
 

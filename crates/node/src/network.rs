@@ -164,8 +164,8 @@ impl<A: Application<Types = C>, C: Types> RaftNetworkV2<C> for Connection<A> {
         cancel: impl Future<Output = ReplicationClosed> + OptionalSend + 'static,
         _: RPCOption,
     ) -> Result<SnapshotResponse<C>, StreamingError<C>> {
-        let host = &self.network.peers.host;
-        host.report(Report::SendingSnapshot { to: host.name_of(self.target) });
+        let environment = &self.network.peers.environment;
+        environment.report(Report::SendingSnapshot { to: environment.name_of(self.target) });
         let last_piece = Call::Snapshot(vote, snapshot.meta, snapshot.snapshot.into_bytes());
         let transfer = async {
             self.send_bulk().await?;

@@ -9,11 +9,11 @@ use rand::RngExt;
 use tokio::sync::oneshot;
 
 use crate::wire::{Call, Envelope, Message, Reply};
-use crate::{Address, Disk, Host, Identity, MemberId, Types, lock};
+use crate::{Address, Disk, Environment, Identity, MemberId, Types, lock};
 
 pub(crate) struct Peers<C: Types> {
     identity: Identity,
-    pub host: Arc<dyn Host<C>>,
+    pub environment: Arc<dyn Environment<C>>,
     /// etcd sends from the loop that also waits for fsync, so this disk holds its messages back.
     gate: Option<Disk>,
     state: Mutex<State<C>>,
@@ -36,7 +36,11 @@ impl<C: Types> Drop for Awaited<C> {
 }
 
 impl<C: Types> Peers<C> {
-    pub fn new(identity: Identity, host: Arc<dyn Host<C>>, gate: Option<Disk>) -> Arc<Self> {
+    pub fn new(
+        identity: Identity,
+        environment: Arc<dyn Environment<C>>,
+        gate: Option<Disk>,
+    ) -> Arc<Self> {
         let state = State {
             // A late reply to this member's previous life must match no call of this one.
             next_call: C::AsyncRuntime::thread_rng().random_range(0..1 << 48),
@@ -44,7 +48,7 @@ impl<C: Types> Peers<C> {
             held: Vec::new(),
             spoken_to: BTreeSet::new(),
         };
-        Arc::new(Self { identity, host, gate, state: Mutex::new(state) })
+        Arc::new(Self { identity, environment, gate, state: Mutex::new(state) })
     }
 
     /// Sends at once, and yields `None` if the connection breaks before the reply.
@@ -91,7 +95,7 @@ impl<C: Types> Peers<C> {
     /// Sends whatever the disk is doing, as etcd's transport does with its own messages.
     pub fn send(&self, to: MemberId, message: Message<C>) {
         let Identity { cluster, id: from } = self.identity;
-        self.host.send(Envelope { cluster, from, to, message });
+        self.environment.send(Envelope { cluster, from, to, message });
     }
 
     fn send_in_turn(self: &Arc<Self>, to: MemberId, message: Message<C>) {
@@ -102,7 +106,7 @@ impl<C: Types> Peers<C> {
                 return self.send(to, message);
             };
             let peers = self.clone();
-            self.host.spawn(Box::pin(async move {
+            self.environment.spawn(Box::pin(async move {
                 fsync.await;
                 let held = mem::take(&mut lock(&peers.state).held);
                 held.into_iter().for_each(|(to, message)| peers.send(to, message));

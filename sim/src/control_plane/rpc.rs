@@ -44,9 +44,9 @@ pub(super) struct Rpc {
 
 impl Rpc {
     pub fn start(world: &World, socket: Socket) -> Rc<Self> {
-        let process = world.executor.start_process(socket.machine, move |world, ending| {
+        let process = world.executor.start_process(socket.machine, move |world, termination| {
             world.net.borrow_mut().close(socket);
-            world.report_panic(socket.machine, ending);
+            world.report_panic(socket.machine, termination);
         });
         Rc::new(Self { socket, process, asked: Cell::new(0), awaited: RefCell::default() })
     }

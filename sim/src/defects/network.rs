@@ -12,7 +12,7 @@ use quorumlab_model::event::{DownCause, Report};
 use quorumlab_model::settings::Defect;
 use quorumlab_model::{Name, Settings};
 use quorumlab_node::wire::{Call, Envelope, Message, Reply};
-use quorumlab_node::{Host, Input, MemberId, Types, lock};
+use quorumlab_node::{Environment, Input, MemberId, Types, lock};
 use tokio::sync::mpsc::UnboundedSender;
 
 pub(crate) struct Tampering<C: Types, H> {
@@ -23,7 +23,7 @@ pub(crate) struct Tampering<C: Types, H> {
     votes_asked: Mutex<BTreeMap<u64, VoteOf<C>>>,
 }
 
-impl<C: Types, H: Host<C>> Tampering<C, H> {
+impl<C: Types, H: Environment<C>> Tampering<C, H> {
     pub fn new(honest: H, settings: &Settings, inbox: UnboundedSender<Input<C>>) -> Self {
         let (defect, timeout) = (settings.defect, settings.heartbeat);
         Self { honest, defect, timeout, inbox, votes_asked: Mutex::default() }
@@ -50,7 +50,7 @@ impl<C: Types, H: Host<C>> Tampering<C, H> {
     }
 }
 
-impl<C: Types, H: Host<C>> Host<C> for Tampering<C, H> {
+impl<C: Types, H: Environment<C>> Environment<C> for Tampering<C, H> {
     fn send(&self, envelope: Envelope<C>) {
         match (self.defect, &envelope.message) {
             (Some(Defect::TimeoutAsSuccess), Message::Call(number, Call::Append(_))) => {

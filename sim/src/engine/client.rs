@@ -90,8 +90,8 @@ impl<A: Application> Simulation<A> {
         request: &Request,
     ) -> Result<(), EngineError> {
         let outstanding = Outstanding { id, answer: None };
-        let seat = self.computer(via).seat.as_ref();
-        let cluster = seat.map(|seat| seat.identity.cluster).unwrap_or_default();
+        let config = self.computer(via).config.as_ref();
+        let cluster = config.map(|config| config.identity.cluster).unwrap_or_default();
         let call = self.call_for(id, via, cluster, request)?;
         if !self.hosts.has_power(via) {
             outstanding.answer(Answer::Refused(NOT_LISTENING.into()));

@@ -8,8 +8,8 @@ use quorumlab_model::event::{ClusterId, DownCause, EventKind, Report};
 use quorumlab_node::{Address, Application, Boot, Input, MemberId};
 
 use super::Simulation;
-use super::seats::Seat;
-use crate::runtime::{Ending, ProcessId};
+use super::member_config::MemberConfig;
+use crate::runtime::{ProcessId, Termination};
 
 impl<A: Application> Simulation<A> {
     fn new_cluster(&mut self) -> ClusterId {
@@ -23,13 +23,13 @@ impl<A: Application> Simulation<A> {
     }
 
     pub(super) fn start_member(&mut self, machine: Address) {
-        let Some(seat) = &mut self.computer(machine).seat else { return };
-        let (replaces, seat) = (std::mem::take(&mut seat.replaces), seat.clone());
+        let Some(config) = &mut self.computer(machine).config else { return };
+        let (replaces, config) = (std::mem::take(&mut config.replaces), config.clone());
         if replaces {
             self.erase(machine);
         }
         if self.hosts.has_power(machine) && self.running_member(machine).is_none() {
-            self.computer(machine).member = Some(self.launch(machine, seat));
+            self.computer(machine).member = Some(self.launch(machine, config));
         }
     }
 
@@ -39,13 +39,13 @@ impl<A: Application> Simulation<A> {
         // A frozen or stalled process is killed in the end, as a service manager would.
         let patience = self.settings.request_timeout() - self.settings.heartbeat;
         self.world.clock.call_at(self.world.clock.now() + patience, machine, move |world| {
-            world.executor.kill(world, process, Ending::Down(DownCause::Stopped));
+            world.executor.kill(world, process, Termination::Down(DownCause::Stopped));
         });
     }
 
     fn kill_member(&self, machine: Address) {
         if let Some(process) = self.running_member(machine) {
-            self.world.executor.kill(&self.world, process, Ending::Down(DownCause::Stopped));
+            self.world.executor.kill(&self.world, process, Termination::Down(DownCause::Stopped));
         }
     }
 
@@ -58,11 +58,11 @@ impl<A: Application> Simulation<A> {
     pub(super) fn wipe(&mut self, machine: Address) {
         self.erase(machine);
         // With no peer to contradict it, a lone member's flags simply found a new, empty cluster.
-        if let Some(Seat { identity, alone: true, .. }) = self.computer(machine).seat {
+        if let Some(MemberConfig { identity, alone: true, .. }) = self.computer(machine).config {
             let cluster = self.new_cluster();
             self.world.emit(EventKind::Founded { cluster, parent: identity.cluster, kept: 0 });
             let boot = Boot::Found { voters: [identity.id].into(), learners: BTreeSet::new() };
-            self.computer(machine).seat = Some(Seat::new(cluster, identity.id, boot));
+            self.computer(machine).config = Some(MemberConfig::new(cluster, identity.id, boot));
         }
     }
 
@@ -77,7 +77,7 @@ impl<A: Application> Simulation<A> {
         for &id in &voters {
             self.erase(Address::of(id));
             let boot = Boot::Restore { backup: backup.clone(), voters: voters.clone() };
-            self.computer(Address::of(id)).seat = Some(Seat::new(cluster, id, boot));
+            self.computer(Address::of(id)).config = Some(MemberConfig::new(cluster, id, boot));
         }
         self.world.emit(EventKind::Founded { cluster, parent, kept: backup.index });
         Ok(())
@@ -86,6 +86,6 @@ impl<A: Application> Simulation<A> {
     pub(super) fn force_new_cluster(&mut self, machine: Address) {
         self.kill_member(machine);
         let cluster = self.new_cluster();
-        self.seat_to_take_over(machine, cluster);
+        self.configure_take_over(machine, cluster);
     }
 }

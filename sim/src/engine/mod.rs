@@ -2,8 +2,8 @@
 
 mod client;
 mod lifecycle;
-mod member_host;
-mod seats;
+mod member_config;
+mod member_process;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -20,7 +20,7 @@ use quorumlab_model::{Name, Settings};
 use quorumlab_node::{Address, Application, Backup, Identity, Rules};
 
 pub(crate) use self::client::{MemberPort, NOT_LISTENING, TIMED_OUT};
-use self::seats::Seat;
+use self::member_config::MemberConfig;
 use crate::control_plane::ControlPlane;
 use crate::defects;
 use crate::drive::SimDrive;
@@ -48,7 +48,7 @@ struct Computer<A: Application> {
     /// The process of the clients on this machine, while it has power.
     clients: ProcessId,
     /// How its member is started, if it has one.
-    seat: Option<Seat>,
+    config: Option<MemberConfig>,
     /// Ids that it has been given so far.
     generations: u64,
     member: Option<ProcessId>,
@@ -76,7 +76,7 @@ impl<A: Application> Simulation<A> {
             simulation.install(machine, machine.seat.is_some())?;
         }
         simulation.addresses.clone().into_values().for_each(|it| simulation.boot_machine(it));
-        simulation.seat_founders(&setup.machines);
+        simulation.configure_founders(&setup.machines);
         Ok(simulation)
     }
 
@@ -95,7 +95,7 @@ impl<A: Application> Simulation<A> {
         self.computers.push(Computer {
             drive: SimDrive::new(address, machine.fsync),
             clients: ProcessId::default(),
-            seat: None,
+            config: None,
             generations: 0,
             member: None,
             port: MemberPort::default(),
@@ -113,7 +113,7 @@ impl<A: Application> Simulation<A> {
         if let Some(control_plane) = &mut self.control_plane {
             control_plane.boot(&self.world, machine, ask_member);
         }
-        let on_end = move |world: &World, ending| _ = world.report_panic(machine, ending);
+        let on_end = move |world: &World, termination| _ = world.report_panic(machine, termination);
         self.computer(machine).clients = self.world.executor.start_process(machine, on_end);
     }
 
@@ -190,7 +190,7 @@ impl<A: Application> Engine for Simulation<A> {
         self.hosts.run(&self.world)?;
         let earlier = events.len();
         self.world.take_events(events);
-        events[earlier..].iter().for_each(|event| self.update_seats(&event.kind));
+        events[earlier..].iter().for_each(|event| self.update_configs(&event.kind));
         Ok(())
     }
 

@@ -13,7 +13,7 @@ use std::time::{Duration, SystemTime};
 use quorumlab_judge::EngineError;
 use quorumlab_node::Address;
 
-use super::card::{Card, ip};
+use super::nic::{Nic, ip};
 use crate::world::World;
 
 /// turmoil drops datagrams without a word once this many wait at a socket.
@@ -156,14 +156,14 @@ impl Hosts {
 }
 
 async fn run_host(machine: Address, baton: Rc<Baton>) -> turmoil::Result {
-    let mut card = Card::bind(machine).await?;
+    let mut nic = Nic::bind(machine).await?;
     let waker = poll_fn(|context| Poll::Ready(context.waker().clone())).await;
     baton.wakers.borrow_mut().insert(machine, waker);
     poll_fn(|_| {
         World::with(|world| {
             while baton.in_play.get() {
                 match baton.pass(world, Some(machine)) {
-                    Some(next) if next == machine => card.take_turn(world)?,
+                    Some(next) if next == machine => nic.take_turn(world)?,
                     Some(_) => break,
                     None => baton.in_play.set(false),
                 }

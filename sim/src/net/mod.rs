@@ -1,8 +1,8 @@
 //! The network: ordered channels between processes, over datagrams that cross turmoil's sockets.
 
-mod card;
 mod channel;
 mod hosts;
+mod nic;
 mod wire;
 
 use std::collections::BTreeMap;

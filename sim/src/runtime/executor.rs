@@ -24,12 +24,12 @@ pub(crate) struct ProcessId {
     machine: u16,
 }
 
-pub(crate) enum Ending {
+pub(crate) enum Termination {
     Down(DownCause),
     Panicked(String),
 }
 
-type OnEnd = Box<dyn FnOnce(&World, Ending)>;
+type OnEnd = Box<dyn FnOnce(&World, Termination)>;
 
 struct Process {
     /// Its tasks that were woken while it was frozen; `None` while it runs.
@@ -118,7 +118,7 @@ impl Executor {
     pub fn start_process(
         &self,
         machine: Address,
-        on_end: impl FnOnce(&World, Ending) + 'static,
+        on_end: impl FnOnce(&World, Termination) + 'static,
     ) -> ProcessId {
         let mut state = self.state.borrow_mut();
         state.serials += 1;
@@ -172,7 +172,7 @@ impl Executor {
         self.exit.set(Some(cause));
     }
 
-    pub fn kill(&self, world: &World, id: ProcessId, ending: Ending) {
+    pub fn kill(&self, world: &World, id: ProcessId, termination: Termination) {
         let mut doomed = Vec::new();
         let Some(process) = self.state.borrow_mut().processes.remove(&id) else { return };
         self.state.borrow_mut().tasks.retain(|_, task| {
@@ -183,13 +183,13 @@ impl Executor {
         let outer = self.running.replace(id);
         doomed.into_iter().for_each(|work| drop(panics::catch(|| drop(work))));
         self.running.set(outer);
-        (process.on_end)(world, ending);
+        (process.on_end)(world, termination);
     }
 
     pub fn kill_all(&self, world: &World, on: impl Fn(Address) -> bool, cause: DownCause) {
         let processes: Vec<ProcessId> = self.state.borrow().processes.keys().copied().collect();
         for process in processes.into_iter().filter(|process| on(Address(process.machine))) {
-            self.kill(world, process, Ending::Down(cause));
+            self.kill(world, process, Termination::Down(cause));
         }
     }
 
@@ -225,28 +225,30 @@ impl Executor {
 
             self.running.set(process);
             let polled = panics::catch(|| future.as_mut().poll(&mut Context::from_waker(&waker)));
-            let ending = match polled {
+            let termination = match polled {
                 Ok(Poll::Pending) => {
                     self.state.borrow_mut().tasks[id.slot].work = Some((future, waker));
                     None
                 }
                 finished => {
                     self.state.borrow_mut().tasks.remove(id.slot);
-                    finished.and(panics::catch(|| drop(future))).err().map(Ending::Panicked)
+                    finished.and(panics::catch(|| drop(future))).err().map(Termination::Panicked)
                 }
             };
-            let exit = self.exit.take().map(Ending::Down);
-            if let Some(ending) = ending.or(exit).or_else(|| self.stuck(world.clock.now())) {
-                self.kill(world, process, ending);
+            let exit = self.exit.take().map(Termination::Down);
+            if let Some(termination) =
+                termination.or(exit).or_else(|| self.stuck(world.clock.now()))
+            {
+                self.kill(world, process, termination);
             }
         }
     }
 
-    fn stuck(&self, now: Duration) -> Option<Ending> {
+    fn stuck(&self, now: Duration) -> Option<Termination> {
         let (instant, polls) = self.polls_at.get();
         let polls = if instant == now { polls + 1 } else { 0 };
         self.polls_at.set((now, polls % STUCK_AFTER));
         let why = "its tasks keep running, and make no progress in simulated time";
-        (polls == STUCK_AFTER).then(|| Ending::Panicked(why.into()))
+        (polls == STUCK_AFTER).then(|| Termination::Panicked(why.into()))
     }
 }

@@ -18,7 +18,7 @@ use quorumlab_node::{Address, Disk};
 use tokio::sync::oneshot;
 
 pub(crate) use self::clock::{Clock, Ring};
-pub(crate) use self::executor::{Ending, Executor, ProcessId};
+pub(crate) use self::executor::{Executor, ProcessId, Termination};
 use self::random::SeededRng;
 pub(crate) use self::time::within;
 use self::time::{Elapsed, SimInstant, Sleep, Timeout};

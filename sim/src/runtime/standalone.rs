@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
 
-use super::Ending;
+use super::Termination;
 use crate::world::World;
 
 struct Woken(AtomicBool);
@@ -20,8 +20,8 @@ pub(super) fn block_on<F: Future>(future: F) -> F::Output {
     let world = World::new(0, false);
     let _entered = world.enter();
     let machine = world.add_machine("main".into());
-    let process = world.executor.start_process(machine, |_, ending| {
-        if let Ending::Panicked(message) = ending {
+    let process = world.executor.start_process(machine, |_, termination| {
+        if let Termination::Panicked(message) = termination {
             panic!("{message}");
         }
     });

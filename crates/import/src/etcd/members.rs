@@ -10,7 +10,7 @@ use crate::address::Address;
 use crate::limits;
 use crate::names::is_host_name;
 use crate::paste::Output;
-use crate::reading::{Kind, Machine, Reading, Seat};
+use crate::reading::{Kind, Machine, Reading, Suffrage};
 use crate::refusal::Line;
 use crate::table::{Table, not_a_row, parse_flag};
 use crate::tree::Tree;
@@ -23,7 +23,7 @@ fn member(id: u64, name: Option<&str>, addresses: Vec<Address>, is_learner: bool
         name: name.filter(|name| is_host_name(name)).map_or(format!("{id:x}"), String::from),
         addresses,
         member_id: Some(id),
-        seat: Some(Seat::of(is_learner)),
+        suffrage: Some(Suffrage::of(is_learner)),
         unstarted: name.is_none(),
         ..Machine::default()
     }

@@ -8,7 +8,7 @@ use quorumlab_model::{InputError, Setting};
 use super::{document_id, hex_id, is_true, version};
 use crate::address::Address;
 use crate::paste::{Output, is_complaint};
-use crate::reading::{Kind, Machine, Reading, Seat};
+use crate::reading::{Kind, Machine, Reading, Suffrage};
 use crate::refusal::{Line, USE_MEMBER_LIST};
 use crate::table::{Table, not_a_row, parse_flag};
 use crate::tree::Tree;
@@ -45,7 +45,7 @@ fn reading(file: &str, rows: Vec<Status>) -> Reading {
         name: row.endpoint.to_string(),
         addresses: vec![row.endpoint],
         member_id: Some(row.id),
-        seat: Some(Seat::of(row.is_learner)),
+        suffrage: Some(Suffrage::of(row.is_learner)),
         ..Machine::default()
     }));
     reading

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use quorumlab_model::InputError;
 
-use super::{BUILT_IN, Host, Inventory};
+use super::{BUILT_IN, Inventory, InventoryHost};
 use crate::limits;
 
 /// A group's place among the others.
@@ -80,7 +80,7 @@ impl<'a> Hierarchy<'a> {
         self.0.get(group).into_iter().flat_map(|lineage| lineage.groups.iter().copied())
     }
 
-    pub fn groups_of(&self, host: &Host) -> BTreeSet<&'a str> {
+    pub fn groups_of(&self, host: &InventoryHost) -> BTreeSet<&'a str> {
         let groups = host.groups.keys().flat_map(|group| self.above(group));
         groups.chain(self.above("all")).collect()
     }

@@ -10,11 +10,11 @@ use quorumlab_model::{InputError, Setting};
 
 use super::groups::Hierarchy;
 use super::variables::Variables;
-use super::{Host, Inventory, canonical};
+use super::{Inventory, InventoryHost, canonical};
 use crate::address::Address;
 use crate::kubernetes::ZONE_LABELS;
 use crate::names::{is_host_name, some_of};
-use crate::reading::{Kind, Machine, Reading, Seat};
+use crate::reading::{Kind, Machine, Reading, Suffrage};
 
 const ETCD: &[&str] = &["etcd"];
 const CONTROL_PLANE: &[&str] = &["kube_control_plane", "kube_master"];
@@ -85,7 +85,7 @@ pub fn reading(inventory: &Inventory) -> Result<Reading, InputError> {
             name: name.clone(),
             aliases: alias.map(String::from).into_iter().collect(),
             addresses: addresses.collect(),
-            seat: votes.then_some(Seat::Voter),
+            suffrage: votes.then_some(Suffrage::Voter),
             api,
             worker,
             site: site.map(String::from),
@@ -125,7 +125,7 @@ fn refuse_group_as_host(
     inventory: &Inventory,
     hierarchy: &Hierarchy,
     name: &str,
-    host: &Host,
+    host: &InventoryHost,
 ) -> Result<(), InputError> {
     let names_a_group = inventory.groups.contains_key(name) || has_role(name);
     if !names_a_group || host.groups.contains_key(name) || !host.variables.inline.is_empty() {

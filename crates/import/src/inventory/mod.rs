@@ -25,7 +25,7 @@ const BUILT_IN: [&str; 2] = ["all", "ungrouped"];
 pub struct Inventory {
     pub files: Vec<String>,
     groups: BTreeMap<String, Group>,
-    hosts: BTreeMap<String, Host>,
+    hosts: BTreeMap<String, InventoryHost>,
     /// Hosts written in groups, with ranges written out.
     listings: usize,
     host_variables: usize,
@@ -50,7 +50,7 @@ struct Group {
 }
 
 #[derive(Default)]
-struct Host {
+struct InventoryHost {
     groups: BTreeMap<String, Place>,
     variables: Layers,
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::groups::Hierarchy;
-use super::{Host, Inventory};
+use super::{Inventory, InventoryHost};
 use crate::refusal::is_templated;
 use crate::tree::{Tree, Value, yaml};
 
@@ -40,7 +40,7 @@ impl<'a> Variables<'a> {
     pub fn of(
         inventory: &'a Inventory,
         hierarchy: &Hierarchy,
-        host: &'a Host,
+        host: &'a InventoryHost,
         groups: &BTreeSet<&str>,
     ) -> Self {
         let mut groups: Vec<_> =

@@ -9,7 +9,7 @@ use super::ZONE_LABELS;
 use crate::address::Address;
 use crate::limits;
 use crate::names::{is_host_name, some_of};
-use crate::reading::{Kind, Machine, Reading, Seat};
+use crate::reading::{Kind, Machine, Reading, Suffrage};
 use crate::refusal::{Line, voters_unknown};
 use crate::table::Table;
 use crate::tree::Tree;
@@ -126,7 +126,7 @@ fn reading(line: Line, nodes: &[Node]) -> Result<Reading, InputError> {
             name: node.name.to_owned(),
             aliases: node.label("kubernetes.io/hostname").map(String::from).into_iter().collect(),
             addresses: node.addresses.iter().filter_map(|text| Address::parse(text)).collect(),
-            seat: votes.then_some(Seat::Voter),
+            suffrage: votes.then_some(Suffrage::Voter),
             api,
             worker: node.has_role(&["worker"]) || !(api || votes),
             site: zone.map(String::from),
@@ -140,7 +140,7 @@ fn reading(line: Line, nodes: &[Node]) -> Result<Reading, InputError> {
         let names = some_of(not_ready);
         reading.warn("not-ready", format!("not ready, but counted as running voters: {names}"));
     }
-    let doubt = if reading.machines.iter().all(|machine| machine.seat.is_none()) {
+    let doubt = if reading.machines.iter().all(|machine| machine.suffrage.is_none()) {
         Some("the list has no control-plane or etcd node; a managed cluster hides them")
     } else if !names_etcd && preset == Some(Preset::K3s) {
         Some("no k3s server has the etcd role, so its datastore is SQLite or external")

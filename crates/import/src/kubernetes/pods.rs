@@ -6,7 +6,7 @@ use quorumlab_model::InputError;
 
 use crate::address::Address;
 use crate::names::is_host_name;
-use crate::reading::{Kind, Machine, Reading, Seat};
+use crate::reading::{Kind, Machine, Reading, Suffrage};
 use crate::refusal::Line;
 use crate::table::Table;
 use crate::tree::Tree;
@@ -67,7 +67,7 @@ fn reading(line: Line, pods: &[Pod]) -> Reading {
         reading.machines.push(Machine {
             name: node.to_owned(),
             addresses: pod.ip.and_then(Address::parse).into_iter().collect(),
-            seat: Some(Seat::Voter),
+            suffrage: Some(Suffrage::Voter),
             ..Machine::default()
         });
     }

@@ -67,7 +67,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
                 if let Reply::Append(response) = &reply
                     && !matches!(response, AppendEntriesResponse::HigherVote(_))
                 {
-                    self.pace.borrow_mut().replied(from);
+                    self.election_timer.borrow_mut().replied(from);
                 }
                 self.peers.on_reply(number, reply);
             }
@@ -82,7 +82,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     fn note_call(self: &Rc<Self>, from: MemberId, call: &Call<C>) {
         if let Call::Heartbeat(request) | Call::Append(request) = call
             && request.vote.leader_id().term >= self.view.borrow().term()
-            && self.pace.borrow_mut().heard_leader::<C>(from)
+            && self.election_timer.borrow_mut().heard_leader::<C>(from)
         {
             self.refresh_view();
         }
@@ -104,7 +104,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             Call::Vote(request) => {
                 let response = raft.vote(request).await.ok()?;
                 if response.vote_granted {
-                    self.pace.borrow_mut().granted_vote();
+                    self.election_timer.borrow_mut().granted_vote();
                 }
                 Reply::Vote(response)
             }

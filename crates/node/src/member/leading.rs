@@ -102,7 +102,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         self.hear_from(heir).await?;
         self.until(|metrics| !metrics.state.is_leader() || matched(metrics, heir) >= last).await?;
         if self.view.borrow().leads() {
-            self.pace.borrow_mut().began_handing_over();
+            self.election_timer.borrow_mut().began_handing_over();
             self.raft().trigger().transfer_leader(heir).await.ok()?;
         }
         while self.view.borrow().leader().is_none_or(|leader| leader == self.id()) {

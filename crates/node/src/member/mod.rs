@@ -2,8 +2,8 @@
 
 mod clients;
 mod dispatch;
+mod election_timer;
 mod leading;
-mod pace;
 mod reconfigure;
 mod view;
 
@@ -22,7 +22,7 @@ use openraft::{Instant, Raft, RaftMetrics};
 use quorumlab_model::event::{DownCause, Report};
 use tokio::sync::{Mutex, Notify, mpsc};
 
-use self::pace::Pace;
+use self::election_timer::ElectionTimer;
 use self::view::View;
 use crate::boot::{Booted, boot};
 use crate::network::Network;
@@ -31,7 +31,7 @@ use crate::peers::Peers;
 use crate::presence::Presence;
 use crate::roster::Roster;
 use crate::wire::Message;
-use crate::{Application, Boot, Disk, Host, Identity, Input, MemberId, Rules, Types};
+use crate::{Application, Boot, Disk, Environment, Identity, Input, MemberId, Rules, Types};
 
 /// All that a member's process is started with.
 pub struct Launch<A: Application> {
@@ -40,21 +40,21 @@ pub struct Launch<A: Application> {
     pub boot: Boot,
     pub rules: Arc<Rules>,
     pub disk: Disk,
-    pub host: Arc<dyn Host<A::Types>>,
+    pub environment: Arc<dyn Environment<A::Types>>,
     pub inbox: mpsc::UnboundedReceiver<Input<A::Types>>,
 }
 
-/// The process's main task. It runs until the host drops it.
+/// The process's main task. It runs until its machine drops it.
 pub async fn run_member<A: Application>(launch: Launch<A>) {
-    let host = launch.host.clone();
+    let environment = launch.environment.clone();
     if let Err(error) = Member::run(launch).await {
-        crash(&*host, &*error);
+        crash(&*environment, &*error);
     }
 }
 
-fn crash<C: Types>(host: &dyn Host<C>, error: &dyn Error) {
-    host.report(Report::Panicked(error.to_string()));
-    host.exit(DownCause::Crashed);
+fn crash<C: Types>(environment: &dyn Environment<C>, error: &dyn Error) {
+    environment.report(Report::Panicked(error.to_string()));
+    environment.exit(DownCause::Crashed);
 }
 
 /// Does `work`, or gives it up once `interruption` completes.
@@ -80,7 +80,7 @@ struct Member<A: Application> {
     started_at: InstantOf<A::Types>,
     roster: RefCell<Roster>,
     presence: RefCell<Presence>,
-    pace: RefCell<Pace>,
+    election_timer: RefCell<ElectionTimer>,
     view: RefCell<View>,
     view_changed: Notify,
     /// Membership changes go one at a time.
@@ -89,16 +89,17 @@ struct Member<A: Application> {
 
 impl<A: Application<Types = C>, C: Types> Member<A> {
     async fn run(launch: Launch<A>) -> Result<(), Failure> {
-        let Launch { application, identity, boot: how, rules, disk, host, mut inbox } = launch;
-        let reporter = Reporter(host.clone());
+        let Launch { application, identity, boot: how, rules, disk, environment, mut inbox } =
+            launch;
+        let reporter = Reporter(environment.clone());
         let Some(booted) = boot(&application, &disk, identity, how, &reporter).await? else {
-            await_contact(&*host, inbox).await;
+            await_contact(&*environment, inbox).await;
             return Ok(());
         };
         let Booted { log, machine, roster, term } = booted;
         let log = ObservedLog::new(reporter.clone(), log, term);
         let machine = SharedMachine::new(application, machine, reporter.clone()).await?;
-        let peers = Peers::new(identity, host, rules.as_etcd.then(|| disk.clone()));
+        let peers = Peers::new(identity, environment, rules.as_etcd.then(|| disk.clone()));
         let network =
             Network { peers: peers.clone(), machine: machine.clone(), rules: rules.clone() };
         let member = Rc::new(Self {
@@ -106,7 +107,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             started_at: C::now(),
             roster: RefCell::new(roster),
             presence: RefCell::new(Presence::new(rules.detect_dead)),
-            pace: RefCell::new(Pace::new::<C>(rules.election_ticks())),
+            election_timer: RefCell::new(ElectionTimer::new::<C>(rules.election_ticks())),
             view: RefCell::default(),
             view_changed: Notify::new(),
             reconfiguring: Mutex::new(()),
@@ -121,7 +122,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         member.watch_raft().await;
         member.spawn(member.clone().keep_alive());
         if member.rules.as_etcd {
-            member.spawn(member.clone().keep_pace());
+            member.spawn(member.clone().keep_ticking());
         }
         while let Some(input) = inbox.recv().await {
             member.take(input);
@@ -143,22 +144,22 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
                 self.raft.replace(raft);
                 self.watch_raft().await;
             }
-            Err(error) => crash(self.host(), &*error),
+            Err(error) => crash(self.environment(), &*error),
         }
     }
 
     /// Ends the process as a signal would: peers see its connections close.
     fn exit(&self, cause: DownCause) {
         self.others().into_iter().for_each(|peer| self.peers.send(peer, Message::Farewell));
-        self.host().exit(cause);
+        self.environment().exit(cause);
     }
 
     fn id(&self) -> MemberId {
         self.identity.id
     }
 
-    fn host(&self) -> &dyn Host<C> {
-        &*self.peers.host
+    fn environment(&self) -> &dyn Environment<C> {
+        &*self.peers.environment
     }
 
     fn raft(&self) -> RaftOf<A> {
@@ -170,7 +171,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     }
 
     fn spawn(&self, task: impl Future<Output = ()> + 'static) {
-        self.host().spawn(Box::pin(task));
+        self.environment().spawn(Box::pin(task));
     }
 
     fn metrics<T>(&self, read: impl FnOnce(&RaftMetrics<C>) -> T) -> T {
@@ -198,11 +199,14 @@ async fn start_raft<A: Application>(
 }
 
 /// A wiped member has forgotten its votes and its log, so it must be gone before it answers.
-async fn await_contact<C: Types>(host: &dyn Host<C>, mut inbox: mpsc::UnboundedReceiver<Input<C>>) {
+async fn await_contact<C: Types>(
+    environment: &dyn Environment<C>,
+    mut inbox: mpsc::UnboundedReceiver<Input<C>>,
+) {
     while let Some(input) = inbox.recv().await {
         match input {
-            Input::Message(_) => return host.exit(DownCause::Wiped),
-            Input::Stop => return host.exit(DownCause::Stopped),
+            Input::Message(_) => return environment.exit(DownCause::Wiped),
+            Input::Stop => return environment.exit(DownCause::Stopped),
             Input::Reset { .. } | Input::Client(..) => {}
         }
     }

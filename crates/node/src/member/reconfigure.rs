@@ -19,7 +19,7 @@ const TOO_MANY_LEARNERS: &str = "etcdserver: too many learner members in cluster
 const NOT_IN_SYNC: &str =
     "etcdserver: can only promote a learner member which is in sync with leader";
 
-struct Seats {
+struct Configuration {
     voters: BTreeSet<MemberId>,
     learners: BTreeSet<MemberId>,
 }
@@ -71,7 +71,8 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         let barrier = self.commit(async |raft: RaftOf<A>| raft.write_blank().await).await?.log_id;
 
         let old_voters = self.view.borrow().voters.clone();
-        let Seats { voters, learners } = self.seats_after(change).map_err(refused)?;
+        let Configuration { voters, learners } =
+            self.configuration_after(change).map_err(refused)?;
         let leaving: BTreeSet<MemberId> = self.metrics(|metrics| {
             let gone = old_voters.difference(&voters).copied();
             gone.filter(|&id| matched(metrics, id) >= Some(barrier.index)).collect()
@@ -127,30 +128,31 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         }
     }
 
-    fn seats_after(&self, change: Reconfiguration) -> Result<Seats, &'static str> {
+    fn configuration_after(&self, change: Reconfiguration) -> Result<Configuration, &'static str> {
         let view = self.view.borrow();
-        let mut seats = Seats { voters: view.voters.clone(), learners: view.learners.clone() };
+        let mut next =
+            Configuration { voters: view.voters.clone(), learners: view.learners.clone() };
         match change {
             Reconfiguration::AddVoter(id) | Reconfiguration::AddLearner(id)
                 if view.member_at(Address::of(id)).is_some() =>
             {
                 return Err(ALREADY_THERE);
             }
-            Reconfiguration::AddLearner(_) if self.rules.as_etcd && !seats.learners.is_empty() => {
+            Reconfiguration::AddLearner(_) if self.rules.as_etcd && !next.learners.is_empty() => {
                 return Err(TOO_MANY_LEARNERS);
             }
-            Reconfiguration::AddLearner(id) => seats.learners.extend([id]),
-            Reconfiguration::AddVoter(id) => seats.voters.extend([id]),
+            Reconfiguration::AddLearner(id) => next.learners.extend([id]),
+            Reconfiguration::AddVoter(id) => next.voters.extend([id]),
             Reconfiguration::Promote(machine) => {
                 let id = view.member_at(machine).ok_or(NOT_FOUND)?;
-                seats.voters.insert(seats.learners.take(&id).ok_or(NOT_A_LEARNER)?);
+                next.voters.insert(next.learners.take(&id).ok_or(NOT_A_LEARNER)?);
             }
             Reconfiguration::Remove(machine) => {
                 let id = view.member_at(machine).ok_or(NOT_FOUND)?;
-                seats.voters.remove(&id);
-                seats.learners.remove(&id);
+                next.voters.remove(&id);
+                next.learners.remove(&id);
             }
         }
-        if seats.voters.is_empty() { Err(NOT_ENOUGH_STARTED) } else { Ok(seats) }
+        if next.voters.is_empty() { Err(NOT_ENOUGH_STARTED) } else { Ok(next) }
     }
 }

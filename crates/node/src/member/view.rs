@@ -71,7 +71,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             }
             match &metrics.borrow_watched().running_state {
                 Ok(()) | Err(Fatal::Stopped) => {}
-                Err(fatal) => crash(member.host(), fatal),
+                Err(fatal) => crash(member.environment(), fatal),
             }
         });
         if self.rules.initial_data > 0 {
@@ -113,7 +113,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         let standing_changed = self.view.borrow_mut().standing.replace(standing) != Some(standing);
         if standing_changed {
             self.view.borrow_mut().has_met_leader |= standing.leader.is_some();
-            let leader = standing.leader.map(|id| self.host().name_of(id));
+            let leader = standing.leader.map(|id| self.environment().name_of(id));
             self.reporter.report(Report::Role { role: standing.role, term, leader });
         }
         if members_changed || standing_changed {
@@ -124,7 +124,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
 
     fn standing(&self, role: Role, term: u64, named_leader: Option<MemberId>) -> Standing {
         if role == Role::Leader {
-            self.pace.borrow_mut().enter::<C>(role, term);
+            self.election_timer.borrow_mut().enter::<C>(role, term);
             return Standing { role, term, leader: Some(self.id()) };
         }
         let leader = named_leader.filter(|&leader| leader != self.id());
@@ -132,11 +132,11 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             return Standing { role, term, leader };
         }
         // openraft names the winner of its term for ever. etcd names one that it still hears.
-        let mut pace = self.pace.borrow_mut();
-        pace.enter::<C>(role, term);
+        let mut timer = self.election_timer.borrow_mut();
+        timer.enter::<C>(role, term);
         let role =
-            if pace.is_pre_voting() && role == Role::Follower { Role::PreCandidate } else { role };
-        Standing { role, term, leader: leader.filter(|&leader| pace.hears(leader)) }
+            if timer.is_pre_voting() && role == Role::Follower { Role::PreCandidate } else { role };
+        Standing { role, term, leader: leader.filter(|&leader| timer.hears(leader)) }
     }
 
     fn note_membership(&self, stored: &StoredMembershipOf<C>) -> bool {
@@ -147,7 +147,9 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             return false;
         }
         // As in etcd, a new voter is excused from the quorum check that is under way.
-        voters.difference(&view.voters).for_each(|&voter| self.pace.borrow_mut().replied(voter));
+        voters
+            .difference(&view.voters)
+            .for_each(|&voter| self.election_timer.borrow_mut().replied(voter));
         self.reporter.report(Report::Members {
             voters: self.reporter.names(voters.iter().copied()),
             learners: self.reporter.names(learners.iter().copied()),

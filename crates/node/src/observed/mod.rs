@@ -16,11 +16,11 @@ pub(crate) use log::ObservedLog;
 pub(crate) use machine::{ObservedMachine, SharedMachine};
 
 use crate::codec::digest;
-use crate::{Host, MemberId, Types};
+use crate::{Environment, MemberId, Types};
 
 /// Puts openraft's types into the words of a [`Report`].
 #[derive(Clone)]
-pub(crate) struct Reporter<C: Types>(pub Arc<dyn Host<C>>);
+pub(crate) struct Reporter<C: Types>(pub Arc<dyn Environment<C>>);
 
 impl<C: Types> Reporter<C> {
     pub fn report(&self, report: Report) {

@@ -37,7 +37,7 @@ pub struct Identity {
 }
 
 /// What a machine does for the member that runs on it.
-pub trait Host<C: Types>: OptionalSend + OptionalSync {
+pub trait Environment<C: Types>: OptionalSend + OptionalSync {
     /// Messages on one lane arrive in order, or else an [`Input::Reset`] says that some were lost.
     fn send(&self, envelope: Envelope<C>);
     fn spawn(&self, task: LocalBoxFuture<'static, ()>);

@@ -18,7 +18,7 @@ pub(super) fn ip(machine: Address) -> IpAddr {
     Ipv4Addr::from_bits(0xc0a8_0001 + u32::from(machine.0)).into()
 }
 
-pub(super) struct Card {
+pub(super) struct Nic {
     machine: Address,
     socket: UdpSocket,
     buffer: Vec<u8>,
@@ -27,7 +27,7 @@ pub(super) struct Card {
     received: u64,
 }
 
-impl Card {
+impl Nic {
     pub async fn bind(machine: Address) -> io::Result<Self> {
         let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, PORT)).await?;
         Ok(Self { machine, socket, buffer: Vec::new(), held: BTreeMap::new(), received: 0 })

@@ -7,17 +7,19 @@ use quorumlab_model::Name;
 use quorumlab_model::event::{ClusterId, DownCause, EventKind, Report};
 use quorumlab_node::codec::{decode, encode};
 use quorumlab_node::wire::Envelope;
-use quorumlab_node::{Address, Application, Host, Input, Launch, MemberId, Types, run_member};
+use quorumlab_node::{
+    Address, Application, Environment, Input, Launch, MemberId, Types, run_member,
+};
 use tokio::sync::mpsc;
 
 use super::Simulation;
-use super::seats::Seat;
+use super::member_config::MemberConfig;
 use crate::defects::Tampering;
 use crate::net::{Delivery, Payload, Port, Socket};
 use crate::runtime::ProcessId;
 use crate::world::World;
 
-struct MemberHost {
+struct MemberProcess {
     machine: Address,
     process: ProcessId,
     cluster: ClusterId,
@@ -28,7 +30,7 @@ fn socket_of(machine: Address) -> Socket {
     Socket { machine, port: Port::Member }
 }
 
-impl<C: Types> Host<C> for MemberHost {
+impl<C: Types> Environment<C> for MemberProcess {
     fn send(&self, envelope: Envelope<C>) {
         let message = &envelope.message;
         let (padding, lane, label) = (message.padding(), message.lane(), message.label());
@@ -63,20 +65,24 @@ impl<C: Types> Host<C> for MemberHost {
 }
 
 impl<A: Application> Simulation<A> {
-    pub(super) fn launch(&mut self, machine: Address, seat: Seat) -> ProcessId {
+    pub(super) fn launch(&mut self, machine: Address, config: MemberConfig) -> ProcessId {
         let world = self.world.clone();
-        let process = world.executor.start_process(machine, move |world, ending| {
+        let process = world.executor.start_process(machine, move |world, termination| {
             world.net.borrow_mut().close(socket_of(machine));
-            let cause = world.report_panic(machine, ending);
+            let cause = world.report_panic(machine, termination);
             world.report(machine, Report::Down(cause));
         });
         let (to_member, inbox) = mpsc::unbounded_channel();
         self.computer(machine).port.open(to_member.clone());
 
-        let host =
-            MemberHost { machine, process, cluster: seat.identity.cluster, leaves: seat.leaves };
-        let host = Arc::new(Tampering::new(host, &self.settings, to_member.clone()));
-        let tampering = host.clone();
+        let environment = MemberProcess {
+            machine,
+            process,
+            cluster: config.identity.cluster,
+            leaves: config.leaves,
+        };
+        let environment = Arc::new(Tampering::new(environment, &self.settings, to_member.clone()));
+        let tampering = environment.clone();
         world.net.borrow_mut().listen(socket_of(machine), move |from, delivery| {
             let input = match delivery {
                 Delivery::Reset { restarted } => Input::Reset { peer: from.machine, restarted },
@@ -94,11 +100,11 @@ impl<A: Application> Simulation<A> {
         world.report(machine, Report::Started);
         let launch = Launch {
             application: self.application.clone(),
-            identity: seat.identity,
-            boot: seat.boot,
+            identity: config.identity,
+            boot: config.boot,
             rules: self.rules.clone(),
             disk: self.computer(machine).drive.disk(),
-            host,
+            environment,
             inbox,
         };
         world.executor.spawn(process, Box::pin(run_member(launch)));

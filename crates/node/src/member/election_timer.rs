@@ -11,10 +11,10 @@ use rand::RngExt;
 use super::Member;
 use crate::{Application, MemberId, Types};
 
-pub(super) struct Pace {
+pub(super) struct ElectionTimer {
     election_ticks: u32,
     /// Drawn from `election_ticks..2 * election_ticks`.
-    patience: u32,
+    timeout_ticks: u32,
     elapsed: u32,
     entered: Option<(Role, u64)>,
     leader_heard: Option<MemberId>,
@@ -24,18 +24,18 @@ pub(super) struct Pace {
     ticks_handing_over: Option<u32>,
 }
 
-enum Duty {
+enum TickAction {
     Nothing,
     Heartbeat,
     Campaign,
     StepDown,
 }
 
-impl Pace {
+impl ElectionTimer {
     pub fn new<C: Types>(election_ticks: u32) -> Self {
-        let mut pace = Self {
+        let mut timer = Self {
             election_ticks,
-            patience: 0,
+            timeout_ticks: 0,
             elapsed: 0,
             entered: None,
             leader_heard: None,
@@ -43,13 +43,13 @@ impl Pace {
             replied: BTreeSet::new(),
             ticks_handing_over: None,
         };
-        pace.redraw::<C>();
-        pace
+        timer.redraw::<C>();
+        timer
     }
 
     fn redraw<C: Types>(&mut self) {
         let ticks = self.election_ticks;
-        self.patience = C::AsyncRuntime::thread_rng().random_range(ticks..2 * ticks);
+        self.timeout_ticks = C::AsyncRuntime::thread_rng().random_range(ticks..2 * ticks);
         self.elapsed = 0;
         self.pre_voting = false;
     }
@@ -93,13 +93,13 @@ impl Pace {
         self.pre_voting
     }
 
-    fn tick_as_leader(&mut self, me: MemberId, voters: &BTreeSet<MemberId>) -> Duty {
+    fn tick_as_leader(&mut self, me: MemberId, voters: &BTreeSet<MemberId>) -> TickAction {
         self.elapsed += 1;
         // openraft never abandons a transfer, and sends no heartbeats during one.
         if let Some(ticks) = &mut self.ticks_handing_over {
             *ticks += 1;
             if *ticks > self.election_ticks {
-                return Duty::StepDown;
+                return TickAction::StepDown;
             }
         }
         if self.elapsed >= self.election_ticks {
@@ -108,21 +108,21 @@ impl Pace {
             self.replied.clear();
             self.elapsed = 0;
             if heard <= voters.len() / 2 {
-                return Duty::StepDown;
+                return TickAction::StepDown;
             }
         }
-        Duty::Heartbeat
+        TickAction::Heartbeat
     }
 
-    fn tick_as_follower(&mut self, pre_vote: bool) -> Duty {
+    fn tick_as_follower(&mut self, pre_vote: bool) -> TickAction {
         self.elapsed += 1;
-        if self.elapsed < self.patience {
-            return Duty::Nothing;
+        if self.elapsed < self.timeout_ticks {
+            return TickAction::Nothing;
         }
         self.elapsed = 0;
         self.leader_heard = None;
         self.pre_voting = pre_vote;
-        Duty::Campaign
+        TickAction::Campaign
     }
 }
 
@@ -130,12 +130,12 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     /// etcd counts a follower's lease in its own ticks, so it can outlast the patience of a
     /// follower whose ticks come earlier. openraft's lease is set to the least that it can be.
     pub(super) fn ignores_candidates(&self) -> bool {
-        let (view, pace) = (self.view.borrow(), self.pace.borrow());
+        let (view, timer) = (self.view.borrow(), self.election_timer.borrow());
         let follows = view.leader().is_some() && !view.leads() && view.voters.contains(&self.id());
-        self.rules.as_etcd && follows && pace.elapsed < pace.election_ticks
+        self.rules.as_etcd && follows && timer.elapsed < timer.election_ticks
     }
 
-    pub(super) async fn keep_pace(self: Rc<Self>) {
+    pub(super) async fn keep_ticking(self: Rc<Self>) {
         let interval = self.rules.heartbeat;
         let phase = C::AsyncRuntime::thread_rng().random_range(0.0..1.0);
         let mut next = C::now() + interval.mul_f64(phase);
@@ -152,25 +152,25 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     }
 
     async fn tick(self: &Rc<Self>) {
-        let duty = {
-            let (view, mut pace) = (self.view.borrow(), self.pace.borrow_mut());
+        let action = {
+            let (view, mut timer) = (self.view.borrow(), self.election_timer.borrow_mut());
             if view.leads() {
-                pace.tick_as_leader(self.id(), &view.voters)
+                timer.tick_as_leader(self.id(), &view.voters)
             } else if view.learners.contains(&self.id()) || view.voters.is_empty() {
-                Duty::Nothing
+                TickAction::Nothing
             } else {
-                pace.tick_as_follower(self.rules.pre_vote)
+                timer.tick_as_follower(self.rules.pre_vote)
             }
         };
         // A trigger fails only if openraft has stopped, which is reported where it is watched.
-        match duty {
-            Duty::Nothing => {}
-            Duty::Heartbeat => drop(self.raft().trigger().heartbeat().await),
-            Duty::Campaign => {
+        match action {
+            TickAction::Nothing => {}
+            TickAction::Heartbeat => drop(self.raft().trigger().heartbeat().await),
+            TickAction::Campaign => {
                 self.refresh_view();
                 drop(self.raft().trigger().elect(self.rules.pre_vote).await);
             }
-            Duty::StepDown => self.step_down().await,
+            TickAction::StepDown => self.step_down().await,
         }
     }
 }
