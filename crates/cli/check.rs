@@ -41,7 +41,7 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
     let loaded = args.cluster.load()?;
-    let mut outputs = args.study.outputs(&args.cluster.cluster)?;
+    let mut outputs = args.study.outputs(&loaded.files)?;
     let runbook = outputs.optional(&args.runbook)?;
     let junit = outputs.optional(&args.junit.junit)?;
     let html = outputs.optional(&args.html.html)?;

@@ -41,9 +41,9 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
-    let plans = scenarios::load(&args.paths, &args.runs.overrides.settings()?)?;
-    let html =
-        Outputs::sparing(plans.iter().flat_map(scenarios::files_of)).optional(&args.html.html)?;
+    let (plans, files) = scenarios::load(&args.paths, &args.runs.overrides.settings()?)?;
+    let html = Outputs::sparing(files.paths().chain(args.program.etcd.as_deref()))
+        .optional(&args.html.html)?;
     let comparison = compare(plans, &args)?;
     let document = report::document(&comparison);
     output::print(&if args.runs.wants_json() {

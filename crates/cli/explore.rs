@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::value_parser;
 use indicatif::ProgressBar;
-use quorumlab_import::load_cluster;
+use quorumlab_import::{FilesRead, load_cluster};
 use quorumlab_model::scenario::Cluster;
 use quorumlab_model::units::parse_duration;
 use quorumlab_model::{InputError, Setting};
@@ -72,8 +72,9 @@ Examples:
 Ctrl-C ends the search or the shrinking, and keeps what was found.";
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
-    let search = args.search()?;
-    let mut outputs = Outputs::sparing(&args.cluster);
+    let (cluster, files) = args.cluster()?;
+    let search = args.search(cluster)?;
+    let mut outputs = Outputs::sparing(files.paths());
     let out = outputs.optional(&args.out)?;
     let junit = outputs.optional(&args.junit.junit)?;
     args.jobs.apply()?;
@@ -111,7 +112,7 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
 }
 
 impl Args {
-    fn search(&self) -> Result<Search, InputError> {
+    fn search(&self, cluster: Option<Cluster>) -> Result<Search, InputError> {
         let settings = self.overrides.settings()?;
         let pinned = settings.iter().rev().find_map(|setting| match setting {
             Setting::Seed(seed) => Some((*seed, 1)),
@@ -124,16 +125,21 @@ impl Args {
             let help = "give at least as many --cases as there are shards, or a smaller --seed";
             return Err(InputError::new("there is no case to run").with_help(help));
         }
-        let space = Space { cluster: self.cluster()?, settings, beyond_raft: self.beyond_raft };
+        let space = Space { cluster, settings, beyond_raft: self.beyond_raft };
         Ok(Search { space, seeds, shard, time: self.time })
     }
 
-    fn cluster(&self) -> Result<Option<Cluster>, InputError> {
-        Ok(Some(match &self.cluster[..] {
-            [] => return Ok(None),
-            [one] if let Some(sizes) = Cluster::parse_shorthand(one) => Cluster::Shorthand(sizes?),
-            files => Cluster::Inline(load_cluster(files, Path::new(""), &[])?.topology),
-        }))
+    fn cluster(&self) -> Result<(Option<Cluster>, FilesRead), InputError> {
+        Ok(match &self.cluster[..] {
+            [] => (None, FilesRead::default()),
+            [one] if let Some(sizes) = Cluster::parse_shorthand(one) => {
+                (Some(Cluster::Shorthand(sizes?)), FilesRead::default())
+            }
+            files => {
+                let loaded = load_cluster(files, Path::new(""), &[])?;
+                (Some(Cluster::Inline(loaded.topology)), loaded.files)
+            }
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
+use quorumlab_import::FilesRead;
 use quorumlab_model::{InputError, Plan, Setting, Source};
 use quorumlab_report::text::{HEADING, paint, paragraph};
 use quorumlab_web::Lesson;
@@ -62,7 +63,7 @@ impl Builtin {
         parse(&FILES[self.0])
     }
 
-    pub fn plan(self, flags: &[Setting]) -> Result<Plan, InputError> {
+    pub fn plan(self, flags: &[Setting]) -> Result<(Plan, FilesRead), InputError> {
         let (name, text) = FILES[self.0];
         let source = Source::new(&format!("{PREFIX}{name}"), text);
         quorumlab_import::plan_from(source, Path::new(""), flags)

@@ -1,5 +1,6 @@
 //! Where results go: the standard streams, and files that are written whole or not at all.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -8,9 +9,6 @@ use quorumlab_model::InputError;
 use quorumlab_report::text::paragraph;
 use same_file::Handle;
 use tempfile::NamedTempFile;
-
-/// The extensions of the files that we write.
-const REPORTS: [&str; 5] = ["html", "jsonl", "md", "scenario", "xml"];
 
 /// Writes to standard output, in colour only where that is welcome.
 pub fn print(text: &str) -> Result<(), InputError> {
@@ -45,14 +43,14 @@ pub fn make_folder(path: &Path) -> Result<(), InputError> {
 
 /// Vets a command's output paths, before the work that would fill them.
 pub struct Outputs {
-    inputs: Vec<PathBuf>,
+    inputs: BTreeSet<FileId>,
     reserved: Vec<PathBuf>,
 }
 
 impl Outputs {
-    /// `inputs` are never overwritten. Those that are not files, such as `2+1`, do no harm.
-    pub fn sparing(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        let inputs = inputs.into_iter().filter_map(|path| fs::canonicalize(path).ok());
+    /// `inputs` are the files that were read. They are never replaced, under any of their names.
+    pub fn sparing<'a>(inputs: impl IntoIterator<Item = &'a Path>) -> Self {
+        let inputs = inputs.into_iter().filter_map(FileId::of);
         Self { inputs: inputs.collect(), reserved: Vec::new() }
     }
 
@@ -63,7 +61,9 @@ impl Outputs {
                 let message = format!("cannot write {}: {why}", path.display());
                 Err(InputError::new(message).with_help("choose another name"))
             };
-            if self.reads(file) || is(file, Handle::stdin()) {
+            if FileId::of(file).is_some_and(|it| self.inputs.contains(&it))
+                || is(file, Handle::stdin())
+            {
                 return refuse("it is one of the inputs");
             }
             if self.reserved.contains(file) {
@@ -74,16 +74,27 @@ impl Outputs {
         Ok(OutputFile { path: path.into(), target })
     }
 
-    /// Of an input folder, every file is taken to be read but for an earlier report.
-    fn reads(&self, file: &Path) -> bool {
-        let is_report = file.extension().is_some_and(|it| REPORTS.iter().any(|known| it == *known));
-        let holds = |input: &PathBuf| file.starts_with(input) && file.exists() && !is_report;
-        self.inputs.iter().any(|input| input == file || holds(input))
-    }
-
     /// For a flag that may be absent.
     pub fn optional(&mut self, path: &Option<PathBuf>) -> Result<Option<OutputFile>, InputError> {
         path.as_deref().map(|path| self.reserve(path)).transpose()
+    }
+}
+
+/// The same for every path and link to a file. Unlike a [`Handle`], it keeps nothing open, and an
+/// inventory may have thousands of files.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct FileId(#[cfg(unix)] (u64, u64), #[cfg(not(unix))] PathBuf);
+
+impl FileId {
+    #[cfg(unix)]
+    fn of(path: &Path) -> Option<Self> {
+        use std::os::unix::fs::MetadataExt;
+        fs::metadata(path).ok().map(|file| Self((file.dev(), file.ino())))
+    }
+
+    #[cfg(not(unix))]
+    fn of(path: &Path) -> Option<Self> {
+        fs::canonicalize(path).ok().map(Self)
     }
 }
 
@@ -189,7 +200,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("out");
         fs::write(&path, "old").unwrap();
-        let file = Outputs::sparing(["2+1"]).reserve(&path).unwrap();
+        let file = Outputs::sparing([]).reserve(&path).unwrap();
         let half =
             |out: &mut dyn Write| out.write_all(b"half").and(Err(ErrorKind::StorageFull.into()));
         assert!(file.write_with(half).is_err());

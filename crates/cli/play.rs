@@ -62,7 +62,7 @@ fn opening(subject: &[String], flags: &[Setting]) -> Result<Plan, InputError> {
     let cluster = match subject {
         [] => USUAL_CLUSTER.into(),
         [file] if is_scenario(Path::new(file)) => {
-            return quorumlab_import::load_plan(Path::new(file), flags);
+            return quorumlab_import::load_plan(Path::new(file), flags).map(|(plan, _)| plan);
         }
         [text] if let Some(sizes) = Cluster::parse_shorthand(text) => {
             Cluster::Shorthand(sizes?).to_string()

@@ -7,7 +7,7 @@ use quorumlab_study::rehearse::{rehearse, rehearsed_steps};
 use crate::exit::{Error, Exit};
 use crate::flags::{Html, Junit, Runs};
 use crate::output::{self, Outputs};
-use crate::{progress, scenarios};
+use crate::progress;
 
 const SEEDS: u64 = 3;
 
@@ -29,9 +29,9 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
-    let plan = quorumlab_import::load_plan(&args.file, &args.runs.overrides.settings()?)?;
+    let (plan, files) = quorumlab_import::load_plan(&args.file, &args.runs.overrides.settings()?)?;
     let seeds = args.runs.seeds.range(SEEDS, plan.settings.seed)?;
-    let mut outputs = Outputs::sparing(scenarios::files_of(&plan));
+    let mut outputs = Outputs::sparing(files.paths());
     let junit = outputs.optional(&args.junit.junit)?;
     let html = outputs.optional(&args.html.html)?;
     args.runs.jobs.apply()?;

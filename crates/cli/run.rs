@@ -52,12 +52,12 @@ enum Engine {
 }
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
-    let plans = scenarios::load(&args.paths, &args.runs.overrides.settings()?)?;
+    let (plans, files) = scenarios::load(&args.paths, &args.runs.overrides.settings()?)?;
     if args.trace.is_some() && plans.len() > 1 {
         let message = format!("--trace takes one scenario, and there are {}", plans.len());
         return Err(InputError::new(message).with_help("name a single file").into());
     }
-    let mut outputs = Outputs::sparing(plans.iter().flat_map(scenarios::files_of));
+    let mut outputs = Outputs::sparing(files.paths().chain(args.program.etcd.as_deref()));
     let junit = outputs.optional(&args.junit.junit)?;
     let trace = outputs.optional(&args.trace)?;
     let html = outputs.optional(&args.html.html)?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use quorumlab_model::scenario::Cluster;
+use quorumlab_import::FilesRead;
 use quorumlab_model::{InputError, Plan, Setting};
 use walkdir::WalkDir;
 
@@ -13,40 +13,34 @@ use crate::lessons::Builtin;
 const ERRORS_SHOWN: usize = 10;
 
 /// Loads every file, so that all bad input is known before anything runs.
-pub fn load(paths: &[PathBuf], flags: &[Setting]) -> Result<Vec<Plan>, Error> {
+pub fn load(paths: &[PathBuf], flags: &[Setting]) -> Result<(Vec<Plan>, FilesRead), Error> {
     let (mut plans, mut errors) = (Vec::new(), Vec::new());
-    let mut seen = BTreeSet::new();
+    let (mut seen, mut files) = (BTreeSet::new(), FilesRead::default());
     for path in paths {
         for file in files_below(path)? {
             if !seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
                 continue;
             }
-            match load_one(&file, flags).and_then(with_expectation) {
-                Ok(plan) => plans.push(plan),
+            match load_one(&file, flags) {
+                Ok((plan, read)) => {
+                    plans.push(plan);
+                    files.append(read);
+                }
                 // A bad flag or a shared topology is at fault only once.
                 Err(error) if errors.len() == ERRORS_SHOWN || errors.contains(&error) => {}
                 Err(error) => errors.push(error),
             }
         }
     }
-    if errors.is_empty() { Ok(plans) } else { Err(errors.into()) }
+    if errors.is_empty() { Ok((plans, files)) } else { Err(errors.into()) }
 }
 
-fn load_one(file: &Path, flags: &[Setting]) -> Result<Plan, InputError> {
-    match Builtin::named(file)? {
-        Some(lesson) => lesson.plan(flags),
-        None => quorumlab_import::load_plan(file, flags),
-    }
-}
-
-/// The scenario's own file and its cluster's.
-pub fn files_of(plan: &Plan) -> Vec<PathBuf> {
-    let own = Path::new(&*plan.scenario.source.name);
-    let mut files = vec![own.to_owned()];
-    if let Cluster::Files(names) = &plan.scenario.cluster.value {
-        files.extend(names.iter().map(|name| own.with_file_name("").join(name)));
-    }
-    files
+fn load_one(file: &Path, flags: &[Setting]) -> Result<(Plan, FilesRead), InputError> {
+    let (plan, files) = match Builtin::named(file)? {
+        Some(lesson) => lesson.plan(flags)?,
+        None => quorumlab_import::load_plan(file, flags)?,
+    };
+    Ok((with_expectation(plan)?, files))
 }
 
 fn files_below(path: &Path) -> Result<Vec<PathBuf>, InputError> {

@@ -1,4 +1,5 @@
 use clap::value_parser;
+use quorumlab_import::FilesRead;
 use quorumlab_report::sizes as report;
 use quorumlab_study::sizes::sizes;
 
@@ -30,7 +31,7 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
-    let mut outputs = args.study.outputs(&[])?;
+    let mut outputs = args.study.outputs(&FilesRead::default())?;
     let (sizes, effort) =
         args.study.conduct(&[], |bench, flags| sizes(bench, args.max.into(), flags))?;
     let document = report::document(&sizes, args.availability, &effort);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use quorumlab_import::{Loaded, SiteRule, load_cluster};
+use quorumlab_import::{FilesRead, Loaded, SiteRule, load_cluster};
 use quorumlab_judge::outcome::RunError;
 use quorumlab_model::{InputError, Scenario, Setting, Settings};
 use quorumlab_sim::Simulator;
@@ -69,9 +69,9 @@ impl Study {
     }
 
     /// Makes the folder of `--save` first, since other outputs may go into it.
-    pub fn outputs(&self, inputs: &[String]) -> Result<Outputs, InputError> {
+    pub fn outputs(&self, inputs: &FilesRead) -> Result<Outputs, InputError> {
         self.save.as_deref().map_or(Ok(()), output::make_folder)?;
-        Ok(Outputs::sparing(inputs))
+        Ok(Outputs::sparing(inputs.paths()))
     }
 
     pub fn save<'a>(
@@ -85,8 +85,9 @@ impl Study {
         let broken =
             effort.breaches.iter().map(|it| (it.file_name(), it.pinned_scenario().to_string()));
         let files = BTreeMap::from_iter(found.chain(broken));
-        files
-            .into_iter()
-            .try_for_each(|(name, text)| outputs.reserve(&folder.join(name))?.write(text))
+        // All are vetted first, so that a refusal leaves no mixture of old and new rows.
+        let places = files.keys().map(|name| outputs.reserve(&folder.join(name)));
+        let places = places.collect::<Result<Vec<_>, _>>()?;
+        places.iter().zip(files.values()).try_for_each(|(place, text)| place.write(text))
     }
 }

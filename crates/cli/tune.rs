@@ -29,7 +29,7 @@ pub struct Args {
 pub fn execute(args: Args) -> Result<Exit, Error> {
     let loaded = args.cluster.load()?;
     import::warn_of(&loaded);
-    let mut outputs = args.study.outputs(&args.cluster.cluster)?;
+    let mut outputs = args.study.outputs(&loaded.files)?;
     let html = outputs.optional(&args.html.html)?;
     let topology = &loaded.topology;
     let (mut tuning, effort) = args

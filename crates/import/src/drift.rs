@@ -30,7 +30,7 @@ pub fn compare(
             reading.file
         ));
     }
-    Loaded { topology, warnings, notes }
+    Loaded { topology, warnings, notes, ..Loaded::default() }
 }
 
 /// A topology's nodes in name order, as a file would give them.

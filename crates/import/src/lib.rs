@@ -17,6 +17,7 @@ mod address;
 mod draft;
 mod drift;
 mod etcd;
+mod files;
 mod identity;
 mod inventory;
 mod kubernetes;
@@ -35,6 +36,7 @@ mod sniff;
 mod table;
 mod tree;
 
+pub use files::FilesRead;
 pub use load::{load_cluster, read_cluster};
 pub use loaded::{Loaded, Warning};
 pub use plan::{load_plan, plan_from};

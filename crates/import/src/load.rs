@@ -9,7 +9,7 @@ use quorumlab_model::{InputError, Source, Topology};
 use crate::inventory::{folder, kubespray};
 use crate::recognise::Findings;
 use crate::sniff::is_topology;
-use crate::{Loaded, SiteRule, drift, merge};
+use crate::{FilesRead, Loaded, SiteRule, drift, merge};
 
 /// Loads a shorthand, a topology file, operator files or an inventory folder; `-` is standard
 /// input. Paths are relative to `base_dir`. Operator files beside a topology are only compared.
@@ -22,7 +22,7 @@ pub fn load_cluster(
     for arg in args {
         match Cluster::parse_shorthand(arg) {
             Some(voters) => loader.add_topology(arg, Topology::shorthand(&voters?))?,
-            None if arg == "-" => loader.add(&Source::read(Path::new(arg))?).map(drop)?,
+            None if arg == "-" => loader.add_file(Path::new(arg)).map(drop)?,
             None => loader.add_path(&base_dir.join(arg).components().collect::<PathBuf>())?,
         }
     }
@@ -46,6 +46,7 @@ struct Loader {
     inventory_folders: Vec<PathBuf>,
     seen: BTreeSet<PathBuf>,
     notes: Vec<String>,
+    files: FilesRead,
 }
 
 impl Loader {
@@ -67,6 +68,11 @@ impl Loader {
         self.findings.read(source)
     }
 
+    fn add_file(&mut self, path: &Path) -> Result<bool, InputError> {
+        let source = self.files.read(path)?;
+        self.add(&source)
+    }
+
     fn add_path(&mut self, path: &Path) -> Result<(), InputError> {
         let path =
             path.strip_prefix(".").ok().filter(|rest| rest.file_name().is_some()).unwrap_or(path);
@@ -76,7 +82,7 @@ impl Loader {
         if path.is_dir() {
             return self.add_folder(path);
         }
-        if self.add(&Source::read(path)?)? {
+        if self.add_file(path)? {
             self.add_inventory_folder(path.parent().unwrap_or(path));
         }
         Ok(())
@@ -92,7 +98,7 @@ impl Loader {
     fn add_folder(&mut self, path: &Path) -> Result<(), InputError> {
         let before = self.findings.inventory.files.len();
         for file in folder::inventory_files(path)? {
-            let source = Source::read(&file)?;
+            let source = self.files.read(&file)?;
             if !folder::may_be_inventory(&source) {
                 self.notes.push(format!("{} is not an inventory, and was skipped", source.name));
             } else if self.seen.insert(file) {
@@ -112,10 +118,10 @@ impl Loader {
         Ok(())
     }
 
-    fn finish(self, sites: &[SiteRule]) -> Result<Loaded, InputError> {
+    fn finish(mut self, sites: &[SiteRule]) -> Result<Loaded, InputError> {
         let Findings { mut readings, mut inventory } = self.findings;
         for folder in &self.inventory_folders {
-            folder::read_variables(&mut inventory, folder)?;
+            folder::read_variables(&mut inventory, folder, &mut self.files)?;
         }
         if !inventory.files.is_empty() {
             readings.push(kubespray::reading(&inventory)?);
@@ -130,6 +136,7 @@ impl Loader {
             None => merge::merge(readings, sites)?,
         };
         loaded.notes.extend(self.notes);
+        loaded.files = self.files;
         loaded.topology.validate().map_err(|error| {
             let prefix: String = files.iter().map(|file| format!("{file}: ")).collect();
             InputError { message: prefix + &error.message, ..error }

@@ -2,6 +2,8 @@
 
 use quorumlab_model::Topology;
 
+use crate::FilesRead;
+
 /// A cluster as it was understood.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Loaded {
@@ -9,6 +11,7 @@ pub struct Loaded {
     pub warnings: Vec<Warning>,
     /// What was assumed because the files do not say.
     pub notes: Vec<String>,
+    pub files: FilesRead,
 }
 
 /// Something in the files that was read, but deserves a look.

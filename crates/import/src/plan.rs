@@ -4,14 +4,28 @@ use std::path::Path;
 
 use quorumlab_model::{InputError, Plan, Setting, Source};
 
-use crate::load_cluster;
+use crate::{FilesRead, load_cluster};
 
 /// Reads a scenario file and loads its cluster, from paths relative to the file.
-pub fn load_plan(path: &Path, flags: &[Setting]) -> Result<Plan, InputError> {
-    plan_from(Source::read(path)?, path.parent().unwrap_or(Path::new("")), flags)
+pub fn load_plan(path: &Path, flags: &[Setting]) -> Result<(Plan, FilesRead), InputError> {
+    let mut files = FilesRead::default();
+    let source = files.read(path)?;
+    let (plan, of_cluster) = plan_from(source, path.parent().unwrap_or(Path::new("")), flags)?;
+    files.append(of_cluster);
+    Ok((plan, files))
 }
 
 /// Parses a scenario and loads its cluster, from paths relative to `base_dir`.
-pub fn plan_from(source: Source, base_dir: &Path, flags: &[Setting]) -> Result<Plan, InputError> {
-    Plan::parse(source, flags, |paths| Ok(load_cluster(paths, base_dir, &[])?.topology))
+pub fn plan_from(
+    source: Source,
+    base_dir: &Path,
+    flags: &[Setting],
+) -> Result<(Plan, FilesRead), InputError> {
+    let mut files = FilesRead::default();
+    let plan = Plan::parse(source, flags, |paths| {
+        let loaded = load_cluster(paths, base_dir, &[])?;
+        files.append(loaded.files);
+        Ok(loaded.topology)
+    })?;
+    Ok((plan, files))
 }

@@ -7,8 +7,8 @@ use quorumlab_model::{InputError, Source};
 
 use super::variables::Layer;
 use super::{Inventory, is_encrypted};
-use crate::limits;
 use crate::tree::yaml;
+use crate::{FilesRead, limits};
 
 /// Of files of variables, in the order in which Ansible looks for them.
 const EXTENSIONS: [&str; 4] = ["", "yml", "yaml", "json"];
@@ -57,17 +57,21 @@ pub fn may_be_inventory(source: &Source) -> bool {
 }
 
 /// Reads the variables of the groups and hosts that the inventory names, and no other file.
-pub fn read_variables(inventory: &mut Inventory, folder: &Path) -> Result<(), InputError> {
+pub fn read_variables(
+    inventory: &mut Inventory,
+    folder: &Path,
+    files: &mut FilesRead,
+) -> Result<(), InputError> {
     inventory.groups.entry("all".to_owned()).or_default();
     let mut encrypted = Vec::new();
     for (name, path) in by_owner(&folder.join("group_vars"))? {
         if let Some(group) = inventory.groups.get_mut(&name) {
-            read_layer(&path, 0, &mut group.variables.from_folder, &mut encrypted)?;
+            read_layer(&path, 0, &mut group.variables.from_folder, &mut encrypted, files)?;
         }
     }
     for (name, path) in by_owner(&folder.join("host_vars"))? {
         if let Some(host) = inventory.hosts.get_mut(&name) {
-            read_layer(&path, 0, &mut host.variables.from_folder, &mut encrypted)?;
+            read_layer(&path, 0, &mut host.variables.from_folder, &mut encrypted, files)?;
         }
     }
     for file in encrypted {
@@ -97,6 +101,7 @@ fn read_layer(
     depth: usize,
     layer: &mut Layer,
     encrypted: &mut Vec<PathBuf>,
+    files: &mut FilesRead,
 ) -> Result<(), InputError> {
     if path.is_dir() {
         if depth >= limits::FOLDER_NESTING {
@@ -105,9 +110,9 @@ fn read_layer(
         }
         let entries = entries(path)?;
         let mut wanted = entries.iter().filter(|entry| EXTENSIONS.contains(&extension(entry)));
-        return wanted.try_for_each(|entry| read_layer(entry, depth + 1, layer, encrypted));
+        return wanted.try_for_each(|entry| read_layer(entry, depth + 1, layer, encrypted, files));
     }
-    let source = Source::read(path)?;
+    let source = files.read(path)?;
     if is_encrypted(&source.text) {
         encrypted.push(path.to_owned());
     } else {

@@ -65,8 +65,11 @@ fn a_scenario_finds_its_cluster_beside_it() {
         ("in/good.scenario", b"cluster hosts.ini\nexpect leader in cp1 within 5s\n"),
         ("in/bad.scenario", b"# A typo.\ncluster host.ini\nwait 1s\n"),
     ]);
-    let plan = load_plan(&folder.path().join("in/good.scenario"), &[]).unwrap();
+    let (plan, files) = load_plan(&folder.path().join("in/good.scenario"), &[]).unwrap();
     assert_eq!(plan.topology.voters().len(), 3);
+    assert!(
+        files.paths().eq(&["in/good.scenario", "in/hosts.ini"].map(|it| folder.path().join(it)))
+    );
     let error = load_plan(&folder.path().join("in/bad.scenario"), &[]).unwrap_err();
     assert!(error.to_string().contains("bad.scenario:2: cannot read"), "{error}");
 }
