@@ -87,8 +87,21 @@ impl Command {
     }
 }
 
+/// clap's own printing ignores a failed write, so help and the version go through ours.
+fn answer_usage(answer: &clap::Error) -> Result<Exit, Error> {
+    let text = answer.render().ansi().to_string();
+    if answer.use_stderr() {
+        output::eprint(&text);
+        return Ok(Exit::BadInput);
+    }
+    output::print(&text)?;
+    Ok(Exit::Held)
+}
+
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
-    let result = logging::start().and_then(|()| command.execute());
+    let result = match Cli::try_parse() {
+        Ok(Cli { command }) => logging::start().and_then(|()| command.execute()),
+        Err(answer) => answer_usage(&answer),
+    };
     result.unwrap_or_else(Error::report).into()
 }

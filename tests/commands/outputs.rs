@@ -96,6 +96,39 @@ fn a_folder_that_takes_no_file_is_refused_before_the_study() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn whatever_is_printed_to_a_full_disk_is_an_error() {
+    let folder = Folder::new().with("x.scenario", VPN_CUT).with(
+        "h.log",
+        "INFO jepsen.util - 0 :invoke :read nil\nINFO jepsen.util - 0 :ok :read nil\n",
+    );
+    for arguments in [
+        "--help",
+        "-h",
+        "--version",
+        "help",
+        "help run",
+        "check --help",
+        "completions bash",
+        "schema",
+        "import 3",
+        "history h.log",
+        "run x.scenario --seeds 1",
+        "run x.scenario --seeds 1 --json",
+        "run lesson:1",
+        "check 1 --seeds 1",
+        "sizes --max 1 --seeds 1",
+        "tune 1 --watch 1s --seeds 1",
+        "rehearse x.scenario --seeds 1",
+        "explore 1 --cases 1",
+    ] {
+        let full = File::options().write(true).open("/dev/full").unwrap();
+        Ran::from(folder.command(arguments).stdout(full))
+            .refuses(&["cannot write standard output"]);
+    }
+}
+
 #[test]
 fn a_closed_pipe_changes_neither_the_exit_code_nor_the_files() {
     let folder = Folder::new().with("x.scenario", NO_QUORUM);
@@ -105,6 +138,9 @@ fn a_closed_pipe_changes_neither_the_exit_code_nor_the_files() {
         ("run x.scenario --seeds 1 --json", 1),
         ("completions bash", 0),
         ("schema", 0),
+        ("--help", 0),
+        ("--version", 0),
+        ("help run", 0),
     ] {
         assert_eq!(Ran::from(folder.command(arguments).stdout(closed())).exits(code).stderr, "");
     }
