@@ -12,6 +12,7 @@ mod outputs;
 mod rehearse;
 mod run;
 mod sizes;
+mod smallest_values;
 mod spared_inputs;
 mod suggestions;
 mod support;

@@ -9,6 +9,12 @@ use quorumlab_model::settings::{Behaviour, EtcdVersion};
 /// Entries that etcd keeps behind a snapshot, so that a slow follower needs none.
 const CATCH_UP_ENTRIES: u64 = 5000;
 
+/// An idle peer is pinged at most once a heartbeat. A member with less patience than a few pings
+/// would take live peers for dead, and greet each of their greetings as a new connection.
+fn shortest_detection(heartbeat: Duration) -> Duration {
+    (3 * heartbeat).min(Duration::from_secs(5))
+}
+
 #[derive(Clone, Debug)]
 pub struct Rules {
     /// Whether etcd's rules are layered on openraft.
@@ -38,7 +44,7 @@ impl Rules {
             heartbeat: settings.heartbeat,
             election: settings.election,
             request_timeout: settings.request_timeout(),
-            detect_dead: settings.detect_dead,
+            detect_dead: settings.detect_dead.max(shortest_detection(settings.heartbeat)),
             pre_vote: settings.pre_vote,
             strict_reconfig: settings.strict_reconfig,
             add_needs_every_voter: !relaxed_add,
