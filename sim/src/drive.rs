@@ -1,6 +1,7 @@
 //! A disk whose fsync takes time, and whose unsynced tail is lost in a power cut.
 
 use std::collections::VecDeque;
+use std::future::pending;
 use std::mem;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -10,6 +11,7 @@ use quorumlab_node::{Address, Disk, DiskWrite, Drive, Files, Synced, lock};
 use rand::RngExt;
 use tokio::sync::oneshot;
 
+use crate::runtime::Work;
 use crate::world::World;
 
 /// What a member does this soon after an fsync began belongs to the same batch, and is not held
@@ -140,7 +142,13 @@ impl Drive for SimDrive {
     fn sync(&self) -> Synced {
         let state = &mut *lock(&self.0);
         match &mut state.under_way {
-            None if state.volatile.is_empty() => Box::pin(async {}),
+            None if state.volatile.is_empty() => {
+                // A loop around this would never yield.
+                match World::if_current(|world| world.step(state.machine, Work::IdleSync)) {
+                    Some(false) => Box::pin(pending()),
+                    Some(true) | None => Box::pin(async {}),
+                }
+            }
             Some(fsync) if fsync.covers == state.volatile.len() => wait_in(&mut fsync.waiting),
             _ => {
                 let synced = wait_in(&mut state.queued);

@@ -12,7 +12,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::net::Net;
-use crate::runtime::{Clock, Executor, Ring, Termination};
+use crate::runtime::{Clock, Executor, Ring, Termination, Watchdog, Work};
 
 thread_local! {
     static CURRENT: RefCell<Option<Rc<World>>> = const { RefCell::new(None) };
@@ -21,6 +21,7 @@ thread_local! {
 pub(crate) struct World {
     pub clock: Clock,
     pub executor: Executor,
+    pub watchdog: Watchdog,
     pub net: RefCell<Net>,
     seed: u64,
     machines: RefCell<Vec<Machine>>,
@@ -55,6 +56,7 @@ impl World {
         Rc::new(Self {
             clock: Clock::default(),
             executor: Executor::default(),
+            watchdog: Watchdog::default(),
             net: RefCell::new(Net::new(record_messages)),
             seed,
             machines: RefCell::default(),
@@ -83,6 +85,7 @@ impl World {
         let mut machines = self.machines.borrow_mut();
         machines.push(Machine { name, rng });
         self.executor.add_machine();
+        self.watchdog.add_machine();
         self.net.borrow_mut().add_machine();
         Address(machines.len() as u16 - 1)
     }
@@ -135,17 +138,47 @@ impl World {
         self.pause_at_event.set(pause_at_event);
     }
 
+    /// Counts a step of work, and says whether the run goes on. A spin ends it for every machine,
+    /// since a storm has no one process to kill.
+    #[inline]
+    pub fn step(&self, machine: Address, work: Work) -> bool {
+        !self.watchdog.count_step() || self.passes_audit(machine, work)
+    }
+
+    #[cold]
+    fn passes_audit(&self, machine: Address, work: Work) -> bool {
+        if self.watchdog.spin().is_some() {
+            return false;
+        }
+        let Some(spin) = self.watchdog.audit(self.clock.now(), machine, work) else { return true };
+        self.report(spin.machine, Report::Panicked(spin.description.clone()));
+        false
+    }
+
     /// The machine that has work to do next, jumping the clock to it. `None` at the deadline.
     pub fn next_turn(&self) -> Option<Address> {
-        loop {
+        while self.watchdog.spin().is_none() {
             if let Some(machine) = self.executor.next_machine() {
                 return Some(machine);
             }
-            match self.clock.ring_by(self.deadline.get())? {
-                Ring::Wake(waker) => waker.wake(),
-                Ring::Poke(machine) => self.executor.poke(machine),
-                Ring::Call(call) => call(self),
-            }
+            let (machine, ring) = self.clock.ring_by(self.deadline.get())?;
+            let work = match ring {
+                Ring::Wake(waker) => {
+                    waker.wake();
+                    Work::Sleep
+                }
+                Ring::Poke => {
+                    self.executor.poke(machine);
+                    Work::Datagram
+                }
+                Ring::Call(call) => {
+                    call(self);
+                    Work::Callback
+                }
+            };
+            self.step(machine, work);
         }
+        self.clock.skip_to(self.deadline.get());
+        None
     }
 }

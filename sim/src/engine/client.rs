@@ -70,6 +70,11 @@ struct Outstanding {
 }
 
 impl Outstanding {
+    fn new(world: &World, id: RequestId) -> Self {
+        world.watchdog.request_began();
+        Self { id, answer: None }
+    }
+
     fn answer(mut self, answer: Answer) {
         self.answer = Some(answer);
     }
@@ -78,7 +83,10 @@ impl Outstanding {
 impl Drop for Outstanding {
     fn drop(&mut self) {
         let answer = self.answer.take().unwrap_or_else(|| Answer::Unknown(BROKEN.into()));
-        World::if_current(|world| world.emit(EventKind::Answered { id: self.id, answer }));
+        World::if_current(|world| {
+            world.watchdog.request_ended();
+            world.emit(EventKind::Answered { id: self.id, answer });
+        });
     }
 }
 
@@ -89,7 +97,7 @@ impl<A: Application> Simulation<A> {
         via: Address,
         request: &Request,
     ) -> Result<(), EngineError> {
-        let outstanding = Outstanding { id, answer: None };
+        let outstanding = Outstanding::new(&self.world, id);
         let config = self.computer(via).config.as_ref();
         let cluster = config.map(|config| config.identity.cluster).unwrap_or_default();
         let call = self.call_for(id, via, cluster, request)?;

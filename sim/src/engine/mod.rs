@@ -4,6 +4,8 @@ mod client;
 mod lifecycle;
 mod member_config;
 mod member_process;
+#[cfg(test)]
+mod spin_tests;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -72,6 +74,7 @@ impl<A: Application> Simulation<A> {
             control_plane: ControlPlane::new(setup),
         };
         let _entered = simulation.world.enter();
+        simulation.world.watchdog.set_heartbeat(setup.settings.heartbeat);
         for machine in &setup.machines {
             simulation.install(machine, machine.seat.is_some())?;
         }

@@ -116,7 +116,7 @@ impl Wire {
             self.largest_datagram = self.largest_datagram.max(datagram.len());
             self.outboxes[usize::from(from.machine.0)].push((to.machine, datagram));
             world.executor.poke(from.machine);
-            world.clock.set(arrives, to.machine, Ring::Poke(to.machine));
+            world.clock.set(arrives, to.machine, Ring::Poke);
         }
         arrives + (rtt + jitter) / 2
     }

@@ -11,8 +11,8 @@ use crate::world::World;
 
 pub(crate) enum Ring {
     Wake(Waker),
-    /// A datagram is due at this machine.
-    Poke(Address),
+    /// A datagram is due at the timer's machine.
+    Poke,
     /// Work of a disk or a network card, which needs no process.
     Call(Box<dyn FnOnce(&World)>),
 }
@@ -57,10 +57,15 @@ impl Clock {
         self.timers.borrow().first_key_value().map(|(timer, _)| Duration::from_nanos(timer.nanos))
     }
 
+    pub fn skip_to(&self, time: Duration) {
+        self.now.set(time);
+    }
+
     /// Moves on to the next timer, or to the deadline if that comes first.
-    pub fn ring_by(&self, deadline: Duration) -> Option<Ring> {
+    pub fn ring_by(&self, deadline: Duration) -> Option<(Address, Ring)> {
         let due = self.next_ring().filter(|&at| at <= deadline);
         self.now.set(due.unwrap_or(deadline));
-        due.and_then(|_| self.timers.borrow_mut().pop_first()).map(|(_, ring)| ring)
+        due.and_then(|_| self.timers.borrow_mut().pop_first())
+            .map(|(timer, ring)| (timer.machine, ring))
     }
 }

@@ -5,18 +5,14 @@ use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
-use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
 use quorumlab_model::event::DownCause;
 use quorumlab_node::Address;
 use slab::Slab;
 
-use super::panics;
+use super::{Work, panics};
 use crate::world::World;
-
-/// Polls in one instant, far above what the busiest honest run needs.
-const STUCK_AFTER: u64 = 5_000_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct ProcessId {
@@ -81,7 +77,6 @@ pub(crate) struct Executor {
     state: RefCell<State>,
     running: Cell<ProcessId>,
     exit: Cell<Option<DownCause>>,
-    polls_at: Cell<(Duration, u64)>,
 }
 
 impl State {
@@ -236,19 +231,12 @@ impl Executor {
                 }
             };
             let exit = self.exit.take().map(Termination::Down);
-            if let Some(termination) =
-                termination.or(exit).or_else(|| self.stuck(world.clock.now()))
-            {
+            if let Some(termination) = termination.or(exit) {
                 self.kill(world, process, termination);
             }
+            if !world.step(machine, Work::Poll) {
+                return;
+            }
         }
-    }
-
-    fn stuck(&self, now: Duration) -> Option<Termination> {
-        let (instant, polls) = self.polls_at.get();
-        let polls = if instant == now { polls + 1 } else { 0 };
-        self.polls_at.set((now, polls % STUCK_AFTER));
-        let why = "its tasks keep running, and make no progress in simulated time";
-        (polls == STUCK_AFTER).then(|| Termination::Panicked(why.into()))
     }
 }

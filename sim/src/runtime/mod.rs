@@ -7,6 +7,7 @@ mod random;
 mod standalone;
 mod time;
 mod watch;
+mod watchdog;
 
 use std::io;
 use std::time::Duration;
@@ -23,6 +24,7 @@ use self::random::SeededRng;
 pub(crate) use self::time::within;
 use self::time::{Elapsed, SimInstant, Sleep, Timeout};
 use self::watch::OrderedWatch;
+pub(crate) use self::watchdog::{Watchdog, Work};
 use crate::drive::SimDrive;
 use crate::world::World;
 

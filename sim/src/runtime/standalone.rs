@@ -35,6 +35,9 @@ pub(super) fn block_on<F: Future>(future: F) -> F::Output {
         {
             return output;
         }
+        if let Some(spin) = world.watchdog.spin() {
+            panic!("{}", spin.description);
+        }
         let waits = world.executor.next_machine().is_none() && !woken.0.load(Ordering::Relaxed);
         let next = world.clock.next_ring().filter(|_| waits);
         assert!(!waits || next.is_some(), "every task waits, and no timer is set");

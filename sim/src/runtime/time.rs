@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use openraft::Instant;
 
+use super::Work;
 use super::clock::{Ring, Timer};
 use crate::world::World;
 
@@ -78,7 +79,9 @@ impl Future for Sleep {
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
         World::with(|world| {
             if world.clock.now() >= self.deadline {
-                return Poll::Ready(());
+                // A loop around a sleep that is already over would never yield.
+                let goes_on = world.step(world.executor.running_on(), Work::Sleep);
+                return if goes_on { Poll::Ready(()) } else { Poll::Pending };
             }
             let waker = context.waker().data().addr();
             if self.set.is_none_or(|(_, holds)| holds != waker) {
