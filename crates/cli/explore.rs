@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     cases: Option<u64>,
 
-    /// Stop searching after this much wall time; shrinking is not counted
+    /// Stop after this much wall time, even in the middle of a case or of shrinking
     #[arg(long, value_name = "D", value_parser = parse_duration)]
     time: Option<Duration>,
 
@@ -69,7 +69,7 @@ Examples:
   quorumlab explore cluster.toml --cases 200      random faults on your cluster
   quorumlab explore --set defect=leader-restore   watch it find and shrink a real bug
 
-Ctrl-C ends the search or the shrinking, and keeps what was found.";
+Ctrl-C ends the search or the shrinking, and keeps what was found. A second one ends the process.";
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
     let (cluster, files) = args.cluster()?;
@@ -96,7 +96,7 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
         exploration: &exploration,
         file: written.as_ref().and_then(|it| it.as_deref().ok()),
         settings: &search.space.settings,
-        interrupted: onlooker.interrupted(),
+        interrupted: onlooker.interrupted.load(Ordering::Relaxed),
     };
     // The report comes first, so that a finding that could not be written is not lost.
     output::print(&if args.json.json {
@@ -180,7 +180,15 @@ impl Watcher for Onlooker {
         output::eprint(&format!("A case breaks {}. Shrinking it...\n", failure.property));
     }
 
-    fn interrupted(&self) -> bool {
-        self.interrupted.load(Ordering::Relaxed)
+    fn shrinking_cut_off(&self, finding: &Finding) {
+        output::warn(&format!(
+            "shrinking was cut short. To finish it, search again with `--seed {} --cases 1`, and \
+             with no --time or --shard",
+            finding.case
+        ));
+    }
+
+    fn interrupt(&self) -> Arc<AtomicBool> {
+        self.interrupted.clone()
     }
 }

@@ -60,16 +60,22 @@ fn junit_passes_only_a_search_that_tested_something() {
     assert!(folder.read("out.xml").contains(r#"<error message="no write committed"#));
 }
 
+#[cfg(unix)]
+fn press_ctrl_c(child: &std::process::Child) {
+    let kill = format!("kill -INT {}", child.id());
+    std::process::Command::new("sh").args(["-c", &kill]).status().unwrap();
+}
+
 /// Presses Ctrl-C once standard error has shown `cue`, and gives the exit code.
 #[cfg(unix)]
 fn interrupt(command: &mut std::process::Command, cue: &str) -> Option<i32> {
     use std::io::{BufRead, BufReader};
-    use std::process::{Command, Stdio};
+    use std::process::Stdio;
 
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
     let cued = lines.any(|line| line.unwrap().contains(cue));
-    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    press_ctrl_c(&child);
     drop(lines);
     let code = child.wait().unwrap().code();
     assert!(cued, "it exited {code:?} without showing {cue:?}");
@@ -83,6 +89,45 @@ fn ctrl_c_before_any_finding_is_no_pass() {
     let mut search = folder.command("explore 3 --time 1m --jobs 1 --junit out.xml");
     assert_eq!(interrupt(search.env("RUST_LOG", "openraft=info"), "INFO"), Some(1));
     assert!(folder.read("out.xml").contains(r#"<error message="interrupted"#));
+}
+
+/// No machine finishes a case of this in the time that these tests give it.
+const LONG_CASE: &str = "explore 9 --set heartbeat=1ms --set election=50s --jobs 1";
+
+#[test]
+fn the_time_limit_ends_a_case_which_then_counts_for_nothing() {
+    let report = Folder::new().run(&format!("{LONG_CASE} --time 200ms --json")).exits(1).json();
+    assert_eq!((&report["cases"], &report["reached"]["elections"]), (&json!(0), &json!(0)));
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_ends_a_case_which_then_counts_for_nothing() {
+    let folder = Folder::new();
+    let mut search = folder.command(&format!("{LONG_CASE} --junit out.xml"));
+    assert_eq!(interrupt(search.env("RUST_LOG", "openraft=info"), "INFO"), Some(1));
+    assert!(folder.read("out.xml").contains("nothing found in 0 cases"));
+}
+
+/// Opening a pipe that nobody reads stands in for code that never returns.
+#[cfg(unix)]
+#[test]
+fn a_second_ctrl_c_ends_the_process_whatever_it_is_doing() {
+    use std::io::{BufRead, BufReader};
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::{Command, Stdio};
+
+    let folder = Folder::new();
+    assert!(Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap().success());
+    let mut search = folder.command(&format!("{LONG_CASE} --junit pipe"));
+    search.env("RUST_LOG", "openraft=info").stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = search.spawn().unwrap();
+    assert!(BufReader::new(child.stderr.take().unwrap()).lines().next().is_some());
+    press_ctrl_c(&child);
+    let mut report = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert!(report.any(|line| line.unwrap().contains("INTERRUPTED")));
+    press_ctrl_c(&child);
+    assert_eq!(child.wait().unwrap().signal(), Some(signal_hook::consts::SIGINT));
 }
 
 #[cfg(unix)]

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use quorumlab_judge::Lab;
 use quorumlab_judge::outcome::{Reached, RunError};
-use quorumlab_model::InputError;
 
+use crate::cutoff::Cutoff;
 use crate::shrink::shrink;
 use crate::trial::Trial;
 use crate::{Failure, Finding, Shard, Space};
@@ -19,7 +20,7 @@ pub struct Search {
     /// Each seed stands for one case.
     pub seeds: Range<u64>,
     pub shard: Shard,
-    /// Wall time after which no case is begun. Shrinking is not counted.
+    /// Wall time after which it ends, even in the middle of a case or of shrinking.
     pub time: Option<Duration>,
 }
 
@@ -35,9 +36,12 @@ pub trait Watcher: Sync {
 
     fn shrinking(&self, _failure: &Failure) {}
 
-    /// Once this is true the search ends, with whatever it has found and shrunk so far.
-    fn interrupted(&self) -> bool {
-        false
+    /// The finding is real, but might have shrunk further.
+    fn shrinking_cut_off(&self, _finding: &Finding) {}
+
+    /// Once this flag is set the search ends, with whatever it has found and shrunk so far.
+    fn interrupt(&self) -> Arc<AtomicBool> {
+        Arc::default()
     }
 }
 
@@ -45,7 +49,7 @@ impl Watcher for () {}
 
 #[derive(Clone, Debug, Default)]
 pub struct Exploration {
-    /// Up to and including the first that failed.
+    /// Up to and including the first that failed. One that was cut off is not among them.
     pub cases: u64,
     pub simulated: Duration,
     pub reached: Reached,
@@ -57,30 +61,39 @@ pub struct Exploration {
 #[derive(Default)]
 struct Tally {
     exploration: Exploration,
-    early: BTreeMap<u64, (u64, Result<Trial, RunError>)>,
-    end: Option<Result<(u64, Failure), RunError>>,
-    /// A case failed, so no later one is needed.
+    next_place: u64,
+    /// Each result with its seed; `None` for a case that was cut off.
+    early: BTreeMap<u64, (u64, Option<Result<Trial, RunError>>)>,
+    /// The first trial that failed, with its seed.
+    end: Option<Result<(u64, Trial), RunError>>,
+    /// A case failed or was cut off, so no later one is begun.
     settled: bool,
 }
 
 impl Tally {
-    fn add(&mut self, place: u64, seed: u64, result: Result<Trial, RunError>) {
-        self.settled |= !matches!(result, Ok(Trial { failure: None, .. }));
+    fn add(&mut self, place: u64, seed: u64, result: Option<Result<Trial, RunError>>) {
+        self.settled |= !matches!(result, Some(Ok(Trial { failure: None, .. })));
         self.early.insert(place, (seed, result));
         while self.end.is_none()
-            && let Some((seed, result)) = self.early.remove(&self.exploration.cases)
+            && let Some((seed, result)) = self.early.remove(&self.next_place)
         {
-            self.end =
-                result.map(|trial| self.count(trial).map(|failure| (seed, failure))).transpose();
+            self.next_place += 1;
+            match result {
+                None => {}
+                Some(Err(error)) => self.end = Some(Err(error)),
+                Some(Ok(trial)) => {
+                    self.count(&trial);
+                    self.end = trial.failure.is_some().then_some(Ok((seed, trial)));
+                }
+            }
         }
     }
 
-    fn count(&mut self, trial: Trial) -> Option<Failure> {
+    fn count(&mut self, trial: &Trial) {
         self.exploration.cases += 1;
         self.exploration.simulated += trial.outcome.simulated;
         self.exploration.reached += trial.outcome.reached;
         self.exploration.unjudged_keys += trial.outcome.unjudged_keys;
-        trial.failure
     }
 }
 
@@ -95,34 +108,29 @@ impl Search {
         watcher: &dyn Watcher,
     ) -> Result<Exploration, RunError> {
         self.space.check()?;
-        let began = Instant::now();
+        let cutoff = Cutoff::new(self.time, watcher.interrupt());
         let shared = Mutex::new(((0..).zip(self.shard.of(self.seeds.clone())), Tally::default()));
         let lock = || shared.lock().expect("nothing panics under the lock");
         let next = || {
             let (seeds, tally) = &mut *lock();
-            let late = self.time.is_some_and(|time| began.elapsed() >= time);
-            if tally.settled || late || watcher.interrupted() { None } else { seeds.next() }
+            if tally.settled { None } else { seeds.next() }
         };
         rayon::broadcast(|_| {
             while let Some((place, seed)) = next() {
-                let plan = self.space.case(seed).plan().map_err(RunError::from);
-                let result = plan.and_then(|plan| Trial::run(lab, &plan, seed));
+                let result = match self.space.case(seed).plan() {
+                    Ok(plan) => cutoff.run(lab, &plan, seed),
+                    Err(error) => Some(Err(error.into())),
+                };
                 lock().1.add(place, seed, result);
                 watcher.case_done();
             }
         });
         let Tally { mut exploration, end, .. } = std::mem::take(&mut lock().1);
-        if let Some((seed, failure)) = end.transpose()? {
-            watcher.shrinking(&failure);
-            exploration.finding = shrink(lab, self.space.case(seed), watcher)?;
-            if exploration.finding.is_none() {
-                let message = format!(
-                    "case {seed} failed once and passed when run again: {}",
-                    failure.detail
-                );
-                let help =
-                    "keep wall clocks, OS randomness and hash order out of the simulated code";
-                return Err(InputError::new(message).with_help(help).into());
+        if let Some((seed, trial)) = end.transpose()? {
+            trial.failure.iter().for_each(|failure| watcher.shrinking(failure));
+            exploration.finding = shrink(lab, self.space.case(seed), trial, &cutoff)?;
+            if let Some(finding) = exploration.finding.as_ref().filter(|_| cutoff.is_reached()) {
+                watcher.shrinking_cut_off(finding);
             }
         }
         Ok(exploration)

@@ -12,6 +12,7 @@
 //! ```
 
 mod case;
+mod cutoff;
 mod ending;
 mod explore;
 mod generate;

@@ -6,12 +6,13 @@ use quorumlab_judge::Lab;
 use quorumlab_judge::outcome::RunError;
 use quorumlab_model::scenario::{Action, Step};
 use quorumlab_model::units::Span;
-use quorumlab_model::{Plan, Scenario};
+use quorumlab_model::{InputError, Plan, Scenario};
 use rayon::prelude::*;
 
+use crate::cutoff::Cutoff;
 use crate::ending::Ending;
 use crate::trial::Trial;
-use crate::{Case, Failure, Watcher};
+use crate::{Case, Failure};
 
 /// Above this many steps, shrinking is worth more seeds.
 const SHORT: usize = 7;
@@ -28,17 +29,24 @@ pub struct Finding {
     pub case: u64,
 }
 
-/// `None` if the case does not fail.
+/// `found` is the case's trial. `None` if that did not fail.
 pub(crate) fn shrink(
     lab: &dyn Lab,
     case: Case,
-    watcher: &dyn Watcher,
+    found: Trial,
+    cutoff: &Cutoff,
 ) -> Result<Option<Finding>, RunError> {
     let (plan, found_at) = (case.plan()?, case.seed);
-    let trial = Trial::run(lab, &plan, case.seed)?;
-    let Some(best) = Failing::of(case, plan, trial) else { return Ok(None) };
+    let Some(best) = Failing::of(case, plan, found) else { return Ok(None) };
+    let again = cutoff.run(lab, &best.plan, found_at).transpose()?;
+    if again.is_some_and(|trial| trial.failure.is_none()) {
+        let detail = best.failure.detail;
+        let message = format!("case {found_at} failed once and passed when run again: {detail}");
+        let help = "keep wall clocks, OS randomness and hash order out of the simulated code";
+        return Err(InputError::new(message).with_help(help).into());
+    }
     let steps_found = length(&best.steps());
-    let mut shrinker = Shrinker { lab, watcher, best, seeds: 1 };
+    let mut shrinker = Shrinker { lab, cutoff, best, seeds: 1 };
     // A timing bug moves when a step is dropped, and another seed often finds it again.
     for seeds in [1, 4, 16, 64] {
         if seeds <= 4 || length(&shrinker.best.steps()) > SHORT {
@@ -86,7 +94,7 @@ impl Failing {
 
 struct Shrinker<'a> {
     lab: &'a dyn Lab,
-    watcher: &'a dyn Watcher,
+    cutoff: &'a Cutoff,
     best: Failing,
     /// How many seeds each candidate gets.
     seeds: u32,
@@ -95,6 +103,9 @@ struct Shrinker<'a> {
 impl Shrinker<'_> {
     /// Keeps the change if the case still fails in the same way.
     fn attempt(&mut self, change: impl FnOnce(&mut Case)) -> bool {
+        if self.cutoff.is_reached() {
+            return false;
+        }
         let mut case = self.best.case.clone();
         change(&mut case);
         // A scenario with no step at all would show its reader nothing.
@@ -103,8 +114,8 @@ impl Shrinker<'_> {
         }
         let fails = |offset: u32| {
             let case = Case { seed: case.seed.wrapping_add(offset.into()), ..case.clone() };
-            let plan = case.plan().ok().filter(|_| !self.watcher.interrupted())?;
-            let trial = Trial::run(self.lab, &plan, case.seed).ok()?;
+            let plan = case.plan().ok()?;
+            let trial = self.cutoff.run(self.lab, &plan, case.seed)?.ok()?;
             Failing::of(case, plan, trial)
                 .filter(|it| it.failure.property == self.best.failure.property)
         };

@@ -76,7 +76,8 @@ impl Search {
         self
     }
 
-    /// Begins no case after this much wall time.
+    /// Ends after this much wall time. A case that is cut off counts for nothing, and a finding
+    /// is left as far as it has shrunk.
     pub fn time_limit(mut self, limit: Duration) -> Self {
         self.0.time = Some(limit);
         self
