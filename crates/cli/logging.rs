@@ -15,8 +15,7 @@ struct SimulatedTime;
 
 impl FormatTime for SimulatedTime {
     fn format_time(&self, line: &mut Writer<'_>) -> fmt::Result {
-        let Some((at, machine)) = quorumlab_sim::now_running() else { return Ok(()) };
-        write!(line, "{:>10.6}s {machine}", at.as_secs_f64())
+        line.write_str(&quorumlab_sim::log_stamp().unwrap_or_default())
     }
 }
 
@@ -25,7 +24,7 @@ pub fn start() -> Result<(), Error> {
     let Some(directives) = directives() else { return Ok(()) };
     let filter = EnvFilter::try_new(&directives).map_err(|error| {
         InputError::new(format!("RUST_LOG={directives}: {error}"))
-            .with_help("try RUST_LOG=info or RUST_LOG=openraft=debug")
+            .with_help("try RUST_LOG=quorumlab=info or RUST_LOG=openraft=debug")
     })?;
     tracing_subscriber::fmt()
         .with_env_filter(filter)

@@ -29,6 +29,7 @@ mod defects;
 mod drive;
 mod engine;
 mod library;
+mod logging;
 mod net;
 mod runtime;
 mod simulator;
@@ -37,10 +38,11 @@ mod world;
 pub use library::{
     Builder, Error, Expectation, Exploration, Finding, Outcome, Scenario, Search, Spread, Violation,
 };
+pub use logging::{log_stamp, now_running};
 pub use quorumlab_node::store::LogStore;
 pub use quorumlab_node::{Application, Disk, SnapshotBytes, Types, Write};
 pub use runtime::SimRuntime;
-pub use simulator::{Simulator, now_running};
+pub use simulator::Simulator;
 pub use {openraft, proptest};
 
 /// Runs the guide's examples as tests.

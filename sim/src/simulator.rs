@@ -2,19 +2,16 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
 
 use openraft::EmptyNode;
 use openraft::impls::leader_id_std::LeaderId;
 use quorumlab_judge::{Engine, EngineError, Lab, Setup};
-use quorumlab_model::Name;
 use quorumlab_node::store::{Command, KeyValue};
 use quorumlab_node::{Application, Types};
 
 use crate::SimRuntime;
 use crate::defects::Flawed;
 use crate::engine::Simulation;
-use crate::world::World;
 
 openraft::declare_raft_types!(
     pub(crate) BuiltIn:
@@ -60,12 +57,6 @@ impl Lab for Simulator {
     fn open(&self, setup: &Setup) -> Result<Box<dyn Engine>, EngineError> {
         (self.0)(setup)
     }
-}
-
-/// The simulated time and the machine whose task is running on this thread, for log lines.
-#[doc(hidden)]
-pub fn now_running() -> Option<(Duration, Name)> {
-    World::if_current(|world| Some((world.clock.now(), world.running_machine()?))).flatten()
 }
 
 #[cfg(test)]

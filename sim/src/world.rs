@@ -23,6 +23,8 @@ pub(crate) struct World {
     pub executor: Executor,
     pub watchdog: Watchdog,
     pub net: RefCell<Net>,
+    /// When the script's first step began.
+    pub timeline_start: Cell<Option<Duration>>,
     seed: u64,
     machines: RefCell<Vec<Machine>>,
     events: RefCell<Vec<Event>>,
@@ -58,6 +60,7 @@ impl World {
             executor: Executor::default(),
             watchdog: Watchdog::default(),
             net: RefCell::new(Net::new(record_messages)),
+            timeline_start: Cell::default(),
             seed,
             machines: RefCell::default(),
             events: RefCell::default(),

@@ -3,6 +3,7 @@
 mod bad_input;
 mod check;
 mod check_outputs;
+mod decisions;
 mod determinism;
 #[cfg(unix)]
 mod docs;

@@ -1,7 +1,10 @@
 //! One openraft member, with etcd's rules as a layer on openraft's public API.
 //!
-//! A member reaches the world through an [`Environment`], a [`Disk`] and its type config's runtime. It
-//! cannot name a fault or a site, and decides everything from what has reached it.
+//! A member reaches the world through an [`Environment`], a [`Disk`] and its type config's runtime.
+//! It cannot name a fault or a site, and decides everything from what has reached it.
+//!
+//! The layer, and not openraft, decides when to campaign and when to step down. Each of its
+//! decisions is a `tracing` event: rare ones at `info`, and those about one request at `debug`.
 //!
 //! ```
 //! use quorumlab_node::{Address, member_id};

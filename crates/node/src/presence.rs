@@ -35,8 +35,16 @@ impl Presence {
         }
     }
 
-    pub fn closed(&mut self, machine: Address) {
-        self.connections.retain(|&peer, _| Address::of(peer) != machine);
+    /// Returns the peers that were connected there.
+    pub fn closed(&mut self, machine: Address) -> Vec<MemberId> {
+        let gone = self.connections.extract_if(.., |&peer, _| Address::of(peer) == machine);
+        gone.map(|(peer, _)| peer).collect()
+    }
+
+    /// Forgets the peers that no longer count, and returns how long each has been silent.
+    pub fn take_lost(&mut self, now: Duration) -> Vec<(MemberId, Duration)> {
+        let lost = self.connections.extract_if(.., |_, it| now - it.last_heard > self.detect_dead);
+        lost.map(|(peer, connection)| (peer, now - connection.last_heard)).collect()
     }
 
     /// `None` once the peer is known to be down. A silent one counts until `detect-dead` is over.

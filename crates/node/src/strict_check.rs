@@ -31,11 +31,11 @@ fn require(count: usize, majority_of: usize, otherwise: &'static str) -> Check {
     if count > majority_of / 2 { Ok(()) } else { Err(otherwise) }
 }
 
-fn started(voters: &[Voter]) -> usize {
+pub(crate) fn started(voters: &[Voter]) -> usize {
     voters.iter().filter(|voter| voter.started).count()
 }
 
-fn healthy(voters: &[Voter]) -> usize {
+pub(crate) fn healthy(voters: &[Voter]) -> usize {
     voters.iter().filter(|voter| voter.is_healthy()).count()
 }
 

@@ -197,6 +197,10 @@ impl<A: Application> Engine for Simulation<A> {
         Ok(())
     }
 
+    fn start_timeline(&mut self) {
+        self.world.timeline_start.set(Some(self.now()));
+    }
+
     fn capabilities(&self) -> Capabilities {
         Capabilities { storage: true, registers: A::REGISTERS }
     }

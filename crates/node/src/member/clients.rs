@@ -7,6 +7,7 @@ use openraft::storage::RaftStateMachine;
 use openraft::type_config::TypeConfigExt;
 use quorumlab_model::request::Answer;
 use tokio::sync::oneshot;
+use tracing::debug;
 
 use super::{Member, unless};
 use crate::wire::{Call, Decision, Proposal, Reply};
@@ -30,6 +31,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     async fn respond(self: &Rc<Self>, call: ClientCall) -> Result<Response, Answer> {
         // etcd opens its client port only once it has announced itself through a leader.
         while self.rules.as_etcd && !self.view.borrow().has_met_leader {
+            debug!("holds a request back: it has known no leader since it started");
             self.view_changed.notified().await;
         }
         let cluster = self.identity.cluster;
@@ -71,8 +73,10 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     async fn admit(&self) -> Result<(), Answer> {
         while self.rules.as_etcd && !self.view.borrow().voters.contains(&self.id()) {
             if self.view.borrow().learners.contains(&self.id()) {
+                debug!("refuses a request: it is a learner");
                 return Err(Answer::Refused(NOT_FOR_LEARNER.into()));
             }
+            debug!("holds a request back: it has not joined yet");
             self.view_changed.notified().await;
         }
         Ok(())
@@ -82,6 +86,11 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         let cost = (write.key.len() + write.value.len()) as u64;
         let size = self.rules.initial_data.saturating_add(self.machine.size() + cost);
         if self.rules.as_etcd && size > self.rules.quota {
+            debug!(
+                size,
+                quota = self.rules.quota,
+                "refuses a write: the store would be over its quota"
+            );
             return Err(Answer::Refused(OVER_QUOTA.into()));
         }
         Ok(())
@@ -108,6 +117,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         loop {
             if self.rules.as_etcd {
                 while self.view.borrow().leader().is_none() {
+                    debug!("holds a request back: it knows no leader");
                     self.view_changed.notified().await;
                 }
             }
@@ -122,13 +132,21 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
                 Decision::At { .. } | Decision::Done => return Ok(decision),
                 Decision::Refused(why) => return Err(Answer::Refused(why)),
                 Decision::NotLeader if !self.rules.as_etcd => {
+                    debug!("refuses a request: there is no leader with a quorum");
                     return Err(Answer::Refused("openraft: no leader with a quorum".into()));
                 }
                 Decision::Lost if !self.rules.as_etcd => {
+                    debug!("gives a request up: the leader was lost");
                     return Err(Answer::Unknown("openraft: the leader was lost".into()));
                 }
-                Decision::Lost if !repeatable => pending().await,
+                Decision::Lost if !repeatable => {
+                    debug!(
+                        "lets a request time out: the leader was lost, and may have appended it"
+                    );
+                    pending().await
+                }
                 Decision::Lost | Decision::NotLeader => {
+                    debug!("will try a request again: no leader took it");
                     unless(C::sleep(self.rules.heartbeat), changed).await;
                 }
             }
@@ -140,10 +158,13 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         match leader {
             None => Decision::NotLeader,
             Some(leader) if leader == self.id() => Box::pin(self.decide(proposal)).await,
-            Some(leader) => match self.peers.call(leader, Call::Propose(proposal.clone())).await {
-                Some(Reply::Decision(decision)) => decision,
-                _ => Decision::Lost,
-            },
+            Some(leader) => {
+                debug!(leader = %self.name_of(leader), "forwards a request to the leader");
+                match self.peers.call(leader, Call::Propose(proposal.clone())).await {
+                    Some(Reply::Decision(decision)) => decision,
+                    _ => Decision::Lost,
+                }
+            }
         }
     }
 }

@@ -7,6 +7,7 @@ use openraft::Snapshot;
 use openraft::raft::{AppendEntriesResponse, VoteResponse};
 use openraft::type_config::TypeConfigExt;
 use openraft::vote::RaftVote;
+use tracing::{debug, info};
 
 use super::{Member, unless};
 use crate::wire::{Call, Decision, Envelope, Message, Reply};
@@ -22,7 +23,9 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             Input::Reset { peer, restarted } => {
                 self.peers.on_reset(peer);
                 if restarted {
-                    self.presence.borrow_mut().closed(peer);
+                    for lost in self.presence.borrow_mut().closed(peer) {
+                        info!(peer = %self.name_of(lost), "loses a peer: its process has ended");
+                    }
                 }
             }
             Input::Client(call, client) => self.spawn(self.clone().serve_client(call, client)),
@@ -32,24 +35,29 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
 
     fn receive(self: &Rc<Self>, Envelope { cluster, from, to, message }: Envelope<C>) {
         if to != self.id() {
+            debug!(peer = %self.name_of(from), to, "drops a message for another member id");
             return;
         }
         if matches!(message, Message::Removed) {
             // The cluster that this member forced its way out of has no say any more.
             if self.roster.borrow().taken_from != Some(cluster) {
+                info!(peer = %self.name_of(from), "will exit: a peer says that it was removed");
                 self.leave();
             }
             return;
         }
         if self.roster.borrow().was_removed(cluster, from) {
+            debug!(peer = %self.name_of(from), "turns a peer away: it was removed");
             return self.peers.send(from, Message::Removed);
         }
         if cluster != self.identity.cluster {
+            debug!(peer = %self.name_of(from), "drops a message from another cluster");
             return;
         }
         if !matches!(message, Message::Farewell)
             && self.presence.borrow_mut().heard(from, self.uptime())
         {
+            info!(peer = %self.name_of(from), "is connected to a peer");
             self.note_started([from]);
             self.greet(from);
         }
@@ -58,7 +66,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
                 self.note_call(from, &call);
                 let member = self.clone();
                 self.spawn(async move {
-                    let reply = member.answer(call).await.unwrap_or(Reply::Unavailable);
+                    let reply = member.answer(from, call).await.unwrap_or(Reply::Unavailable);
                     member.peers.reply(from, number, reply);
                 });
             }
@@ -89,14 +97,14 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     }
 
     /// `None` if openraft stopped meanwhile.
-    async fn answer(self: &Rc<Self>, call: Call<C>) -> Option<Reply<C>> {
+    async fn answer(self: &Rc<Self>, from: MemberId, call: Call<C>) -> Option<Reply<C>> {
         let raft = self.raft();
         Some(match call {
             Call::Heartbeat(request) | Call::Append(request) => {
                 Reply::Append(raft.append_entries(request).await.ok()?)
             }
             Call::PreVote(request) | Call::Vote(request)
-                if !request.leadership_transfer && self.ignores_candidates() =>
+                if !request.leadership_transfer && self.ignores_candidate(from) =>
             {
                 Reply::Vote(VoteResponse::new(self.metrics(|it| it.vote.clone()), None, false))
             }
@@ -143,6 +151,10 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         let interval =
             (self.rules.detect_dead / 3).clamp(self.rules.heartbeat.min(KEEP_ALIVE), KEEP_ALIVE);
         loop {
+            for (peer, silent_for) in self.presence.borrow_mut().take_lost(self.uptime()) {
+                let (peer, detect_dead) = (self.name_of(peer), self.rules.detect_dead);
+                info!(%peer, ?silent_for, ?detect_dead, "loses a peer: it has been silent");
+            }
             let spoken_to = self.peers.take_spoken_to();
             let quiet = self.others().into_iter().filter(|peer| !spoken_to.contains(peer));
             quiet.for_each(|peer| self.greet(peer));

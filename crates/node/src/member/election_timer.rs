@@ -1,12 +1,14 @@
 //! etcd's clock: ticks, election timeouts in whole ticks, and the leader's quorum check.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::rc::Rc;
 
 use openraft::AsyncRuntime;
 use openraft::type_config::TypeConfigExt;
 use quorumlab_model::event::Role;
 use rand::RngExt;
+use tracing::{debug, info};
 
 use super::Member;
 use crate::{Application, MemberId, Types};
@@ -28,7 +30,24 @@ enum TickAction {
     Nothing,
     Heartbeat,
     Campaign,
-    StepDown,
+    StepDown(StepDownCause),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum StepDownCause {
+    NoQuorum { heard: usize, voters: usize },
+    HandOverStalled,
+}
+
+impl fmt::Display for StepDownCause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoQuorum { heard, voters } => {
+                write!(f, "it heard only {heard} of {voters} voters in an election timeout")
+            }
+            Self::HandOverStalled => f.write_str("its hand-over took over an election timeout"),
+        }
+    }
 }
 
 impl ElectionTimer {
@@ -99,7 +118,8 @@ impl ElectionTimer {
         if let Some(ticks) = &mut self.ticks_handing_over {
             *ticks += 1;
             if *ticks > self.election_ticks {
-                return TickAction::StepDown;
+                info!(ticks = *ticks, "abandons its hand-over: no successor has taken over");
+                return TickAction::StepDown(StepDownCause::HandOverStalled);
             }
         }
         if self.elapsed >= self.election_ticks {
@@ -107,18 +127,23 @@ impl ElectionTimer {
             let heard = voters.intersection(&self.replied).count();
             self.replied.clear();
             self.elapsed = 0;
-            if heard <= voters.len() / 2 {
-                return TickAction::StepDown;
+            let (voters, quorum) = (voters.len(), voters.len() / 2 + 1);
+            if heard < quorum {
+                info!(heard, quorum, voters, "fails its quorum check");
+                return TickAction::StepDown(StepDownCause::NoQuorum { heard, voters });
             }
+            debug!(heard, quorum, voters, "passes its quorum check");
         }
         TickAction::Heartbeat
     }
 
-    fn tick_as_follower(&mut self, pre_vote: bool) -> TickAction {
+    fn tick_as_follower(&mut self, pre_vote: bool, term: u64) -> TickAction {
         self.elapsed += 1;
         if self.elapsed < self.timeout_ticks {
             return TickAction::Nothing;
         }
+        let campaign = if pre_vote { "asks for pre-votes" } else { "campaigns" };
+        info!(term, silent_ticks = self.elapsed, "{campaign}: its election timeout ran out");
         self.elapsed = 0;
         self.leader_heard = None;
         self.pre_voting = pre_vote;
@@ -129,10 +154,19 @@ impl ElectionTimer {
 impl<A: Application<Types = C>, C: Types> Member<A> {
     /// etcd counts a follower's lease in its own ticks, so it can outlast the patience of a
     /// follower whose ticks come earlier. openraft's lease is set to the least that it can be.
-    pub(super) fn ignores_candidates(&self) -> bool {
+    pub(super) fn ignores_candidate(&self, candidate: MemberId) -> bool {
         let (view, timer) = (self.view.borrow(), self.election_timer.borrow());
         let follows = view.leader().is_some() && !view.leads() && view.voters.contains(&self.id());
-        self.rules.as_etcd && follows && timer.elapsed < timer.election_ticks
+        let ignores = self.rules.as_etcd && follows && timer.elapsed < timer.election_ticks;
+        if ignores {
+            info!(
+                candidate = %self.name_of(candidate),
+                silent_ticks = timer.elapsed,
+                lease_ticks = timer.election_ticks,
+                "ignores a candidate: it has heard its leader within an election timeout"
+            );
+        }
+        ignores
     }
 
     pub(super) async fn keep_ticking(self: Rc<Self>) {
@@ -147,6 +181,9 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             }
             self.tick().await;
             let missed = (C::now() - next).as_nanos() / interval.as_nanos();
+            if missed > 0 {
+                debug!(missed, "drops the ticks that fell due while it was held up");
+            }
             next += interval * (missed as u32 + 1);
         }
     }
@@ -159,7 +196,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             } else if view.learners.contains(&self.id()) || view.voters.is_empty() {
                 TickAction::Nothing
             } else {
-                timer.tick_as_follower(self.rules.pre_vote)
+                timer.tick_as_follower(self.rules.pre_vote, view.term())
             }
         };
         // A trigger fails only if openraft has stopped, which is reported where it is watched.
@@ -170,7 +207,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
                 self.refresh_view();
                 drop(self.raft().trigger().elect(self.rules.pre_vote).await);
             }
-            TickAction::StepDown => self.step_down().await,
+            TickAction::StepDown(cause) => self.step_down(cause).await,
         }
     }
 }

@@ -7,6 +7,7 @@ use openraft::raft::ClientWriteResponse;
 use openraft::type_config::TypeConfigExt;
 use openraft::{LogIdOptionExt, RaftMetrics, ReadPolicy};
 use quorumlab_model::event::DownCause;
+use tracing::{debug, info};
 
 use super::{Member, RaftOf, unless};
 use crate::wire::{Decision, Proposal};
@@ -64,6 +65,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
                     if !self.rules.as_etcd || forward.reason != ForwardReason::LeaseExpired {
                         return Err(Decision::NotLeader);
                     }
+                    debug!("holds a proposal back: openraft's lease has lapsed");
                     self.until(|m| m.last_quorum_acked != acked || !m.state.is_leader()).await;
                 }
                 Err(RaftError::APIError(ClientWriteError::ChangeMembershipError(error))) => {
@@ -88,7 +90,10 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     async fn hand_over_to(&self, machine: Address) -> Decision {
         let heir = self.view.borrow().member_at(machine);
         match heir.filter(|heir| self.view.borrow().voters.contains(heir)) {
-            None => Decision::Refused("etcdserver: bad leader transferee".into()),
+            None => {
+                info!("refuses a hand-over: the heir is not a voter");
+                Decision::Refused("etcdserver: bad leader transferee".into())
+            }
             Some(_) if !self.view.borrow().leads() => Decision::NotLeader,
             Some(heir) if heir == self.id() => Decision::Done,
             Some(heir) => self.hand_over(heir).await.map_or(Decision::Lost, |()| Decision::Done),
@@ -99,11 +104,16 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         // etcd keeps leading if the heir is away, but openraft's transfer cannot be undone. So the
         // heir must first answer a heartbeat and hold the log.
         let last = self.metrics(|metrics| metrics.last_log_index);
+        let name = self.name_of(heir);
+        info!(heir = %name, index = last, "prepares a hand-over: the heir must hold the log");
         self.hear_from(heir).await?;
         self.until(|metrics| !metrics.state.is_leader() || matched(metrics, heir) >= last).await?;
         if self.view.borrow().leads() {
+            info!(heir = %name, "begins a hand-over");
             self.election_timer.borrow_mut().began_handing_over();
             self.raft().trigger().transfer_leader(heir).await.ok()?;
+        } else {
+            info!(heir = %name, "abandons its hand-over: it no longer leads");
         }
         while self.view.borrow().leader().is_none_or(|leader| leader == self.id()) {
             self.view_changed.notified().await;
@@ -113,9 +123,13 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
 
     pub(super) async fn stop_gracefully(self: Rc<Self>) {
         if let Some(heir) = self.longest_connected_voter().filter(|_| self.view.borrow().leads()) {
-            unless(C::sleep(2 * self.rules.election), self.hand_over(heir)).await;
+            let limit = 2 * self.rules.election;
+            if unless(C::sleep(limit), self.hand_over(heir)).await.is_none() {
+                info!(heir = %self.name_of(heir), ?limit, "abandons its hand-over: it must stop");
+            }
         }
         self.disk.sync().await;
+        info!("exits: it was told to stop");
         self.exit(DownCause::Stopped);
     }
 

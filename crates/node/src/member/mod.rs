@@ -19,10 +19,12 @@ use openraft::async_runtime::WatchReceiver;
 use openraft::type_config::TypeConfigExt;
 use openraft::type_config::alias::InstantOf;
 use openraft::{Instant, Raft, RaftMetrics};
+use quorumlab_model::Name;
 use quorumlab_model::event::{DownCause, Report};
 use tokio::sync::{Mutex, Notify, mpsc};
+use tracing::info;
 
-use self::election_timer::ElectionTimer;
+use self::election_timer::{ElectionTimer, StepDownCause};
 use self::view::View;
 use crate::boot::{Booted, boot};
 use crate::network::Network;
@@ -30,7 +32,7 @@ use crate::observed::{ObservedLog, ObservedMachine, Reporter, SharedMachine};
 use crate::peers::Peers;
 use crate::presence::Presence;
 use crate::roster::Roster;
-use crate::wire::Message;
+use crate::wire::{Envelope, Message};
 use crate::{Application, Boot, Disk, Environment, Identity, Input, MemberId, Rules, Types};
 
 /// All that a member's process is started with.
@@ -132,7 +134,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
 
     /// openraft has no call that makes a leader a follower in the same term. A new `Raft` on the
     /// same stores is exactly that.
-    async fn step_down(self: &Rc<Self>) {
+    async fn step_down(self: &Rc<Self>, cause: StepDownCause) {
         drop(self.raft().shutdown().await);
         self.disk.sync().await;
         let (peers, machine, mut rules) =
@@ -143,6 +145,8 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             Ok(raft) => {
                 self.raft.replace(raft);
                 self.watch_raft().await;
+                // Only now is it a follower, which can be an fsync later than the decision.
+                info!(term = self.view.borrow().term(), "steps down: {cause}");
             }
             Err(error) => crash(self.environment(), &*error),
         }
@@ -160,6 +164,10 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
 
     fn environment(&self) -> &dyn Environment<C> {
         &*self.peers.environment
+    }
+
+    fn name_of(&self, id: MemberId) -> Name {
+        self.environment().name_of(id)
     }
 
     fn raft(&self) -> RaftOf<A> {
@@ -205,7 +213,11 @@ async fn await_contact<C: Types>(
 ) {
     while let Some(input) = inbox.recv().await {
         match input {
-            Input::Message(_) => return environment.exit(DownCause::Wiped),
+            Input::Message(Envelope { from, .. }) => {
+                let peer = environment.name_of(from);
+                info!(%peer, "exits: a peer knows it as a member, but its disk is empty");
+                return environment.exit(DownCause::Wiped);
+            }
             Input::Stop => return environment.exit(DownCause::Stopped),
             Input::Reset { .. } | Input::Client(..) => {}
         }

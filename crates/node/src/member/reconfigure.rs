@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use openraft::entry::RaftPayload;
 use openraft::type_config::TypeConfigExt;
 use openraft::{LogIdOptionExt, Membership, RaftMetrics};
+use tracing::info;
 
 use super::leading::matched;
 use super::{Member, RaftOf, unless};
 use crate::strict_check::{self, NOT_ENOUGH_STARTED, Voter};
 use crate::wire::{Decision, Reconfiguration};
-use crate::{Address, Application, MemberId, Types};
+use crate::{Address, Application, MemberId, Types, member_id};
 
 const NOT_FOUND: &str = "etcdserver: member not found";
 const ALREADY_THERE: &str = "etcdserver: Peer URLs already exists";
@@ -37,7 +38,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         let view = self.view.borrow();
         let voters: Vec<Voter> = view.voters.iter().map(|&id| self.opinion_of(id)).collect();
         let every_voter = self.rules.add_needs_every_voter;
-        match change {
+        let verdict = match change {
             Reconfiguration::AddVoter(_) => strict_check::may_add(&voters, true, every_voter),
             Reconfiguration::AddLearner(_) => strict_check::may_add(&voters, false, every_voter),
             Reconfiguration::Promote(_) => strict_check::may_promote(&voters),
@@ -47,7 +48,28 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
                 }
                 _ => Ok(()),
             },
-        }
+        };
+        info!(
+            change = self.describe(change),
+            voters = voters.len(),
+            started = strict_check::started(&voters),
+            healthy = strict_check::healthy(&voters),
+            reason = verdict.err(),
+            "{} a change in its strict check",
+            if verdict.is_ok() { "accepts" } else { "refuses" }
+        );
+        verdict
+    }
+
+    fn describe(&self, change: Reconfiguration) -> String {
+        // Every id that a machine has had goes by the machine's name.
+        let (verb, id) = match change {
+            Reconfiguration::AddVoter(id) => ("add voter", id),
+            Reconfiguration::AddLearner(id) => ("add learner", id),
+            Reconfiguration::Promote(machine) => ("promote", member_id(machine, 0)),
+            Reconfiguration::Remove(machine) => ("remove", member_id(machine, 0)),
+        };
+        format!("{verb} {}", self.name_of(id))
     }
 
     fn opinion_of(&self, id: MemberId) -> Voter {
@@ -72,7 +94,16 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
 
         let old_voters = self.view.borrow().voters.clone();
         let Configuration { voters, learners } =
-            self.configuration_after(change).map_err(refused)?;
+            self.configuration_after(change).map_err(|reason| {
+                info!(change = self.describe(change), reason, "refuses a change");
+                refused(reason)
+            })?;
+        info!(
+            change = self.describe(change),
+            voters = voters.len(),
+            learners = learners.len(),
+            "proposes a change: the old voters have committed a blank entry"
+        );
         let leaving: BTreeSet<MemberId> = self.metrics(|metrics| {
             let gone = old_voters.difference(&voters).copied();
             gone.filter(|&id| matched(metrics, id) >= Some(barrier.index)).collect()
@@ -118,10 +149,14 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         loop {
             let (held, leader) = self.metrics(|m| (matched(m, learner), matched(m, self.id())));
             if held.is_some() && held.map(|index| index * 10) >= leader.map(|index| index * 9) {
+                let learner = self.name_of(learner);
+                info!(%learner, held, leader, "accepts a promotion: it has 90% of the log");
                 return Ok(());
             }
             let advancing = before.replace(held) != Some(held);
             if !advancing || self.opinion_of(learner).connected_for.is_none() {
+                let learner = self.name_of(learner);
+                info!(%learner, held, leader, "refuses a promotion: the learner is behind");
                 return Err(refused(NOT_IN_SYNC));
             }
             unless(C::sleep(self.rules.election), self.hear_from(learner)).await;

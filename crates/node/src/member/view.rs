@@ -9,6 +9,7 @@ use openraft::errors::Fatal;
 use openraft::type_config::TypeConfigExt;
 use openraft::type_config::alias::StoredMembershipOf;
 use quorumlab_model::event::{DownCause, Report, Role};
+use tracing::info;
 
 use super::{Member, crash};
 use crate::wire::Message;
@@ -113,8 +114,10 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         let standing_changed = self.view.borrow_mut().standing.replace(standing) != Some(standing);
         if standing_changed {
             self.view.borrow_mut().has_met_leader |= standing.leader.is_some();
-            let leader = standing.leader.map(|id| self.environment().name_of(id));
-            self.reporter.report(Report::Role { role: standing.role, term, leader });
+            let leader = standing.leader.map(|id| self.name_of(id));
+            let role = standing.role;
+            info!(?role, term, leader = leader.as_deref(), "has a new role, term or leader");
+            self.reporter.report(Report::Role { role, term, leader });
         }
         if members_changed || standing_changed {
             self.view_changed.notify_waiters();
@@ -165,6 +168,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         self.roster.borrow().save(&self.disk);
         for id in removed {
             if id == self.id() {
+                info!(index = log_id.index, "will exit: it has committed its own removal");
                 self.leave();
             } else if self.view.borrow().leads() {
                 self.peers.send(id, Message::Removed);
@@ -177,6 +181,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         let member = self.clone();
         self.spawn(async move {
             C::sleep(member.rules.heartbeat).await;
+            info!("exits: it was removed from the cluster");
             member.exit(DownCause::Removed);
         });
     }
