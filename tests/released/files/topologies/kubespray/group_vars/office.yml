@@ -1,0 +1,3 @@
+---
+node_labels:
+  topology.kubernetes.io/zone: office
