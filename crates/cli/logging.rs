@@ -6,18 +6,12 @@ use anstream::{AutoStream, ColorChoice};
 use quorumlab_model::InputError;
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::fmt::format::Writer;
-use tracing_subscriber::fmt::time::FormatTime;
 
 use crate::exit::Error;
 
-/// Stamps a line with the simulated time and the machine that wrote it.
-struct SimulatedTime;
-
-impl FormatTime for SimulatedTime {
-    fn format_time(&self, line: &mut Writer<'_>) -> fmt::Result {
-        line.write_str(&quorumlab_sim::log_stamp().unwrap_or_default())
-    }
-}
+/// The simulated time, and the machine that wrote the line.
+const STAMP: fn(&mut Writer<'_>) -> fmt::Result =
+    |line| line.write_str(&quorumlab_sim::log_stamp().unwrap_or_default());
 
 /// Without `RUST_LOG` there is no subscriber, which keeps openraft's many spans free.
 pub fn start() -> Result<(), Error> {
@@ -30,7 +24,7 @@ pub fn start() -> Result<(), Error> {
         .with_env_filter(filter)
         .with_writer(std::io::stderr)
         .with_ansi(AutoStream::choice(&std::io::stderr()) != ColorChoice::Never)
-        .with_timer(SimulatedTime)
+        .with_timer(STAMP)
         // Complaining on standard error that standard error is closed would panic.
         .log_internal_errors(false)
         .init();
