@@ -80,3 +80,26 @@ fn a_cluster_can_begin_with_a_learner_and_serve_a_linearizable_history() {
     assert_eq!(compared["etcd"]["passed"], true);
     assert!(compared["expectations"][3]["etcd"]["elapsed_ms"]["median"].is_number());
 }
+
+#[test]
+#[ignore = "needs etcd"]
+fn etcd_is_asked_for_the_writes_that_it_acknowledged() {
+    let two_copies = "cluster 3\nset writes 0/s\nelect a1\nput early 1 via a3\nisolate a3\n\
+                      put late 2 via a1\nwait 1s\nexpect lost-writes = 0\n";
+    let folder = Folder::new()
+        .with("1.scenario", &format!("{two_copies}power-off a1,a2\nexpect lost-writes = 0\n"))
+        .with("2.scenario", &format!("{two_copies}wipe a1,a2\nexpect lost-writes = 1\n"));
+    folder.run("run . --engine etcd --jobs 2").exits(0).prints(&[
+        "2 writes acknowledged, all found on a1, a2",
+        "2 writes acknowledged, 1 on no remaining disk",
+    ]);
+}
+
+#[test]
+#[ignore = "needs etcd"]
+fn a_member_that_missed_the_last_write_is_not_caught_up_on_etcd() {
+    let scenario = "cluster 3\nset writes 0/s\nelect a1\nisolate a3\nput k v via a1\n\
+                    expect caught-up a3 within 1s\n";
+    let ran = Folder::new().with("x.scenario", scenario).run("run x.scenario --engine etcd");
+    ran.exits(1).prints(&["FAILED line 6", "needs entry"]);
+}

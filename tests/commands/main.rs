@@ -20,3 +20,4 @@ mod support;
 mod teaching;
 mod tune;
 mod usage;
+mod verdicts;

@@ -1,12 +1,13 @@
 //! A sandbox as an [`Engine`]: orders go in, and what comes out is stamped with the time.
 
+use std::collections::VecDeque;
 use std::io::{BufReader, BufWriter, Read, Write};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use quorumlab_judge::engine::{Capabilities, Until};
+use quorumlab_judge::engine::{Capabilities, ReadBack, StoredWrite, Until};
 use quorumlab_judge::{Engine, EngineError, Setup};
 use quorumlab_model::Name;
 use quorumlab_model::change::{Change, Seat};
@@ -26,8 +27,8 @@ pub struct SandboxEngine {
     orders: BufWriter<ChildStdin>,
     sandbox: Sandbox,
     notices: Receiver<(Instant, Notice)>,
-    /// Taken from `notices`, but later than the deadline of that call.
-    early: Option<(Instant, Notice)>,
+    /// Taken from `notices`, but not yet handed on.
+    early: VecDeque<(Instant, Notice)>,
     epoch: Instant,
     /// Never ahead of the wall clock. It stands still between calls, and then catches up.
     now: Duration,
@@ -64,7 +65,7 @@ impl SandboxEngine {
             orders,
             sandbox: Sandbox(child),
             notices,
-            early: None,
+            early: VecDeque::new(),
             epoch: Instant::now(),
             now: Duration::ZERO,
             settled: false,
@@ -137,7 +138,7 @@ impl SandboxEngine {
 
     fn receive(&mut self, within: Duration) -> Result<Option<(Instant, Notice)>, EngineError> {
         let asked = Instant::now();
-        let received = self.early.take().map_or_else(|| self.notices.recv_timeout(within), Ok);
+        let received = self.early.pop_front().map_or_else(|| self.notices.recv_timeout(within), Ok);
         self.stalls.note(asked.elapsed().saturating_sub(within));
         match received {
             Ok(notice) => Ok(Some(notice)),
@@ -154,7 +155,7 @@ impl SandboxEngine {
             match self.receive(PATIENCE)? {
                 Some((_, Notice::Event(kind))) => events.push(Event { at: self.now, kind }),
                 Some((_, Notice::Settled)) => self.settled = true,
-                None => return Err(EngineError::Failed("etcd's sandbox does not answer".into())),
+                Some((_, Notice::ReadBack(_))) | None => return Err(no_answer()),
             }
         }
         Ok(())
@@ -171,6 +172,10 @@ impl SandboxEngine {
             words => words.into(),
         })
     }
+}
+
+fn no_answer() -> EngineError {
+    EngineError::Failed("etcd's sandbox does not answer".into())
 }
 
 impl Engine for SandboxEngine {
@@ -190,6 +195,10 @@ impl Engine for SandboxEngine {
     fn advance(&mut self, until: Until, events: &mut Vec<Event>) -> Result<(), EngineError> {
         let (Until::Deadline(deadline) | Until::EventOrDeadline(deadline)) = until;
         let earlier = events.len();
+        // An action that changed nothing was a request, and what follows must know of its commit.
+        if deadline <= self.now && std::mem::replace(&mut self.settled, false) {
+            self.send(&Order::Sample)?;
+        }
         if self.settled {
             self.flush()?
         } else {
@@ -202,12 +211,26 @@ impl Engine for SandboxEngine {
                     events.push(Event { at: self.now, kind });
                 }
                 later => {
-                    (self.early, self.now) = (later, self.now.max(deadline));
+                    later.into_iter().for_each(|notice| self.early.push_front(notice));
+                    self.now = self.now.max(deadline);
                     break;
                 }
             }
         }
         Ok(())
+    }
+
+    fn read_back(&mut self, writes: &[StoredWrite]) -> Result<Vec<ReadBack>, EngineError> {
+        self.send(&Order::ReadBack(writes.to_vec()))?;
+        self.flush()?;
+        loop {
+            match self.notices.recv_timeout(PATIENCE) {
+                Ok((_, Notice::ReadBack(found))) => return Ok(found),
+                Ok(notice) => self.early.push_back(notice),
+                Err(RecvTimeoutError::Timeout) => return Err(no_answer()),
+                Err(RecvTimeoutError::Disconnected) => return Err(self.last_words()),
+            }
+        }
     }
 
     fn capabilities(&self) -> Capabilities {

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
+use quorumlab_judge::engine::{ReadBack, StoredWrite};
 use quorumlab_model::change::{Change, Machine};
 use quorumlab_model::event::EventKind;
 use quorumlab_model::request::{Request, RequestId};
@@ -44,12 +45,17 @@ pub enum Order {
     },
     /// Answered with `Settled`, once all earlier orders are carried out.
     Settle,
+    /// Has the members' progress sampled now, and not at the next interval.
+    Sample,
+    /// Answered with `Notice::ReadBack`.
+    ReadBack(Vec<StoredWrite>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Notice {
     Event(EventKind),
     Settled,
+    ReadBack(Vec<ReadBack>),
 }
 
 pub fn send(out: &mut impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use quorumlab_model::scenario::{Action, Counter, Expectation, Moment, Step};
+use quorumlab_model::scenario::{Action, Moment, Step};
 use quorumlab_model::settings::Behaviour;
 use quorumlab_model::topology::{DomainKind, NodeRole};
 use quorumlab_model::{Plan, Settings};
@@ -68,11 +68,7 @@ fn step_needs(step: &Step, plan: &Plan, can_restore: bool) -> Option<&'static st
         Step::WaitUntil { moment, .. } if *moment != Moment::Election => {
             Some("a view into a member's storage")
         }
-        Step::Expect(
-            Expectation::ApiUp { .. }
-            | Expectation::ApiDown { .. }
-            | Expectation::Count { counter: Counter::ControllerRestarts, .. },
-        ) => Some("the Kubernetes API layer"),
+        Step::Expect(expectation) if expectation.is_about_api() => Some("the Kubernetes API layer"),
         _ => None,
     }
 }

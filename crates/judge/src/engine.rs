@@ -7,6 +7,7 @@ use quorumlab_model::event::Event;
 use quorumlab_model::request::{Request, RequestId};
 use quorumlab_model::topology::Balancer;
 use quorumlab_model::{Name, Plan, Settings};
+use serde::{Deserialize, Serialize};
 
 /// Makes a fresh engine for each run.
 pub trait Lab: Sync {
@@ -47,6 +48,12 @@ pub trait Engine {
     /// The first step begins now. Timelines count from here, and so should the engine's log.
     fn start_timeline(&mut self) {}
 
+    /// Asks each member that has a disk which of these writes it holds. Only an engine that does not
+    /// report on storage is asked.
+    fn read_back(&mut self, _writes: &[StoredWrite]) -> Result<Vec<ReadBack>, EngineError> {
+        Err(EngineError::Failed("this engine cannot read writes back".into()))
+    }
+
     fn capabilities(&self) -> Capabilities;
 
     /// A hash of every message so far; 0 where they cannot be seen.
@@ -58,6 +65,28 @@ pub enum Until {
     Deadline(Duration),
     /// The end of the first instant with an event other than a message, or else the deadline.
     EventOrDeadline(Duration),
+}
+
+/// A write that was acknowledged, and so should be found at its position.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredWrite {
+    pub position: u64,
+    pub key: String,
+    pub value: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReadBack {
+    pub member: Name,
+    pub found: Found,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Found {
+    /// Whether it returned each of the writes.
+    Each(Vec<bool>),
+    /// It gives no answer now. When it last did, it had applied its history up to this position.
+    LastSeenAt(u64),
 }
 
 /// What an engine's events are good for.

@@ -15,14 +15,21 @@
 
 mod driver;
 pub mod engine;
+mod expectations;
+mod guarded;
 pub mod history;
 mod invariants;
+mod layout;
+mod observed;
 pub mod outcome;
 mod spread;
+mod storage;
 pub mod summary;
+mod words;
 
 pub use driver::{record, run};
 pub use engine::{Engine, EngineError, Lab, Setup};
+pub use guarded::GuardedLab;
 pub use outcome::{Outcome, RunError, RunOptions};
 pub use spread::Spread;
 pub use summary::{StepSummary, Summary, run_seeds};

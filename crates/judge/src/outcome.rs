@@ -16,7 +16,7 @@ pub const RECORD_LESS: &str = "wait less, or lower `writes`";
 pub struct RunOptions {
     /// Keep every event, messages too. The run and its hash are the same either way.
     pub record: bool,
-    /// Go on past a refused step.
+    /// Go on past a refused step, and follow each `try` to see whether it is refused.
     pub keep_going: bool,
 }
 
@@ -57,26 +57,53 @@ pub struct StepOutcome {
     pub leader: Option<Name>,
     pub voters: Vec<Name>,
     pub learners: Vec<Name>,
-    /// For an action, the longest time without an acknowledged write from its start until the
-    /// next action or the end of the run.
-    pub write_outage: Duration,
-    /// For an action, the run's lost writes at the end of that same stretch.
-    pub lost_writes: u64,
+    /// The members that were awake then.
+    pub running: Vec<Name>,
+    /// For `writes fail`, `no-leader` and their like, the members that the line speaks for.
+    pub covered: Vec<Name>,
+    pub write_gap: WriteGap,
+}
+
+/// The longest time without an acknowledged write, from a step's start until the next action or
+/// the end of the run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct WriteGap {
+    pub since_step: Duration,
+    /// The same, but a gap that was open when the step began counts from its own start.
+    pub whole: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// The step was done, or the expectation held.
-    Ok,
+    /// The step was done.
+    Done,
     /// The cluster refused the step, or it timed out.
     Refused { error: String, expected: bool },
+    /// The expectation held, on this evidence.
+    Held { evidence: String },
     /// The expectation did not hold; this was seen instead.
     Failed { seen: String },
 }
 
 impl Verdict {
     pub fn passed(&self) -> bool {
-        matches!(self, Self::Ok | Self::Refused { expected: true, .. })
+        matches!(self, Self::Done | Self::Held { .. } | Self::Refused { expected: true, .. })
+    }
+
+    /// What an expectation's verdict rests on, whichever way it went.
+    pub fn evidence(&self) -> Option<&str> {
+        match self {
+            Self::Held { evidence } | Self::Failed { seen: evidence } => Some(evidence),
+            Self::Done | Self::Refused { .. } => None,
+        }
+    }
+
+    /// The error with which a step was refused.
+    pub fn refusal(&self) -> Option<&str> {
+        match self {
+            Self::Refused { error, .. } => Some(error),
+            Self::Done | Self::Held { .. } | Self::Failed { .. } => None,
+        }
     }
 }
 

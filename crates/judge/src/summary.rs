@@ -44,6 +44,15 @@ pub struct StepSummary {
     pub held: u64,
     /// In the order of the seeds; a seed that measured nothing has no entry.
     pub measures: Vec<Measure>,
+    /// For an expectation, from the first seed on which it failed, or else the first that ran it.
+    pub evidence: Option<Evidence>,
+}
+
+/// What one seed's verdict on an expectation rests on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Evidence {
+    pub seed: u64,
+    pub text: String,
 }
 
 impl StepSummary {
@@ -85,6 +94,11 @@ impl Summary {
         (self.trace_hash, outcome.trace_hash).hash(&mut hasher);
         self.trace_hash = hasher.finish();
         for (total, step) in self.steps.iter_mut().zip(&outcome.steps) {
+            let is_first_failure = total.held == total.ran && !step.verdict.passed();
+            if total.ran == 0 || is_first_failure {
+                let evidence = |text: &str| Evidence { seed: outcome.seed, text: text.into() };
+                total.evidence = step.verdict.evidence().map(evidence);
+            }
             total.ran += 1;
             total.held += u64::from(step.verdict.passed());
             total.measures.extend(step.measured);

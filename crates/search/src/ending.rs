@@ -49,7 +49,9 @@ pub(crate) fn steps(case: &Case, topology: &Topology, settings: &Settings) -> Ve
             steps.push(Step::Wait(Span::Elections { thousandths: 4_000 }));
         } else {
             let ending = if reseated == 0 { case.ending } else { Ending::Healed };
-            let mut claims = liveness(ending, topology, settings);
+            // While the voters are the first ones, each must commit, and not only those that run.
+            let voters = if reseated == 0 { named(&topology.voters()) } else { Target::All.into() };
+            let mut claims = liveness(ending, voters, topology, settings);
             // `start` also runs a newcomer whose `add` came to nothing, and nobody will talk to it.
             let start = Step::Act(Action::Start(Target::All.into()));
             if added > 0 && steps.contains(&start) {
@@ -69,7 +71,7 @@ pub(crate) fn steps(case: &Case, topology: &Topology, settings: &Settings) -> Ve
     steps
 }
 
-fn liveness(ending: Ending, topology: &Topology, settings: &Settings) -> Vec<Step> {
+fn liveness(ending: Ending, everyone: Who, topology: &Topology, settings: &Settings) -> Vec<Step> {
     let commits = |via| {
         Step::Expect(Expectation::SucceedWithin { traffic: Traffic::Writes, via, within: PATIENCE })
     };
@@ -84,7 +86,8 @@ fn liveness(ending: Ending, topology: &Topology, settings: &Settings) -> Vec<Ste
             let first = first % voters.len();
             voters.rotate_left(first);
             let (minority, majority) = voters.split_at(spare);
-            let apart = Step::Act(Action::Isolate(named(minority)));
+            let (from, to) = (named(minority), named(majority));
+            let apart = Step::Act(Action::Cut { from, to, one_way: false });
             vec![apart, fails(named(minority)), commits(named(majority)), heal]
         }
         Ending::LeaderApart if voters.len() > 1 => {
@@ -99,7 +102,7 @@ fn liveness(ending: Ending, topology: &Topology, settings: &Settings) -> Vec<Ste
         }
         _ => Vec::new(),
     };
-    steps.extend([converged, commits(Target::All.into())]);
+    steps.extend([converged, commits(everyone)]);
     steps
 }
 

@@ -32,7 +32,9 @@ impl Readings {
     pub fn of(outcome: &Outcome) -> Self {
         let each = outcome.steps.iter().map(|step| match step.verdict {
             Verdict::Refused { .. } => Reading::Refused,
-            Verdict::Ok | Verdict::Failed { .. } => Reading::Ran(step.measured),
+            Verdict::Done | Verdict::Held { .. } | Verdict::Failed { .. } => {
+                Reading::Ran(step.measured)
+            }
         });
         Self(each.collect())
     }

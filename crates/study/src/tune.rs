@@ -113,6 +113,9 @@ pub fn tune(
             InputError::new("no background write would be sent while the cluster is watched");
         return Err(error.with_help("raise `writes` or --watch").into());
     }
+    // The writes take turns, and a voter that gets none would not be tested.
+    let interval = subject.settings.writes.interval().unwrap_or_default();
+    let watched = watched.max(interval * subject.started_voters().len() as u32);
     // The election timeout comes first, so that the pairs sort by it.
     let timeouts =
         |(heartbeat, election)| (Duration::from_millis(election), Duration::from_millis(heartbeat));

@@ -90,7 +90,8 @@
  * @typedef {{ label: Span | null, spans: Span[] }} Prose
  * @typedef {{ cells: string[], good: boolean | null, damage: Damage | null }} TableRow
  * @typedef {{ columns: string[], rows: TableRow[] }} Table
- * @typedef {{ verdict: Span, line: number, text: string, findings: string }} ExpectationRow
+ * @typedef {{ verdict: Span, line: number, text: string, findings: string,
+ *   evidence: string | null }} ExpectationRow
  * @typedef {{ kind: "verdict", content: [word: Span, text: string] }
  *   | { kind: "heading" | "code" | "failed-step", content: string }
  *   | { kind: "paragraph", content: Prose }

@@ -2,14 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use quorumlab_judge::engine::{Capabilities, Until};
 use quorumlab_judge::outcome::{RECORD_LESS, RunError};
-use quorumlab_judge::{Engine, EngineError, Lab, Outcome, Setup, record};
-use quorumlab_model::change::Change;
-use quorumlab_model::event::Event;
-use quorumlab_model::request::{Request, RequestId};
+use quorumlab_judge::{EngineError, GuardedLab, Lab, Outcome, record};
+use quorumlab_model::Plan;
 use quorumlab_model::units::format_duration;
-use quorumlab_model::{Name, Plan};
 
 #[derive(Clone, Copy)]
 pub struct Bounds {
@@ -20,37 +16,19 @@ pub struct Bounds {
 
 impl Bounds {
     pub fn record(self, lab: &dyn Lab, plan: &Plan, seed: u64) -> Result<Outcome, RunError> {
-        record(&BoundedLab { lab, bounds: self }, plan, seed)
+        let began = Instant::now();
+        let guard =
+            move |now, events| self.check(Self { simulated: now, events, wall: began.elapsed() });
+        record(&GuardedLab { lab, guard }, plan, seed)
     }
-}
 
-struct BoundedLab<'a> {
-    lab: &'a dyn Lab,
-    bounds: Bounds,
-}
-
-impl Lab for BoundedLab<'_> {
-    fn open(&self, setup: &Setup) -> Result<Box<dyn Engine>, EngineError> {
-        let (engine, bounds) = (self.lab.open(setup)?, self.bounds);
-        Ok(Box::new(Bounded { engine, bounds, events: 0, opened: Instant::now() }))
-    }
-}
-
-struct Bounded {
-    engine: Box<dyn Engine>,
-    bounds: Bounds,
-    events: usize,
-    opened: Instant,
-}
-
-impl Bounded {
-    fn check(&self) -> Result<(), EngineError> {
-        let Bounds { simulated, events, wall } = self.bounds;
-        let limit = if self.engine.now() > simulated {
+    fn check(self, used: Self) -> Result<(), EngineError> {
+        let Self { simulated, events, wall } = self;
+        let limit = if used.simulated > simulated {
             format!("{} of simulated time", format_duration(simulated))
-        } else if self.events > events {
+        } else if used.events > events {
             format!("{events} events")
-        } else if self.opened.elapsed() > wall {
+        } else if used.wall > wall {
             format!("{} of computing", format_duration(wall))
         } else {
             return Ok(());
@@ -58,35 +36,6 @@ impl Bounded {
         Err(EngineError::Failed(format!(
             "the run is over a page's limit of {limit}: {RECORD_LESS}"
         )))
-    }
-}
-
-impl Engine for Bounded {
-    fn advance(&mut self, until: Until, events: &mut Vec<Event>) -> Result<(), EngineError> {
-        let before = events.len();
-        self.engine.advance(until, events)?;
-        self.events += events.len() - before;
-        self.check()
-    }
-
-    fn now(&self) -> Duration {
-        self.engine.now()
-    }
-
-    fn change(&mut self, change: &Change) -> Result<(), EngineError> {
-        self.engine.change(change)
-    }
-
-    fn submit(&mut self, id: RequestId, via: &Name, request: &Request) -> Result<(), EngineError> {
-        self.engine.submit(id, via, request)
-    }
-
-    fn capabilities(&self) -> Capabilities {
-        self.engine.capabilities()
-    }
-
-    fn traffic_hash(&self) -> u64 {
-        self.engine.traffic_hash()
     }
 }
 

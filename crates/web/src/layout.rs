@@ -1,7 +1,5 @@
 //! A topology, as the map draws it.
 
-use std::collections::BTreeSet;
-
 use quorumlab_model::scenario::Target;
 use quorumlab_model::topology::Node;
 use quorumlab_model::{Name, Settings, Topology};
@@ -75,7 +73,7 @@ impl Layout {
         let members = members.map(|(name, node)| PlacedMember {
             name: name.clone(),
             site: place(node.site.as_ref()),
-            domains: with_enclosing(topology, &node.domains),
+            domains: topology.with_enclosing(&node.domains).collect(),
         });
         let route = |from: &Option<Name>, to: &Option<Name>| {
             let Some((from, to)) = from.as_ref().zip(to.as_ref()) else { return Some(Vec::new()) };
@@ -85,15 +83,4 @@ impl Layout {
         let routes = places.iter().map(|from| places.iter().map(|to| route(from, to)).collect());
         Self { sites: sites.collect(), members: members.collect(), routes: routes.collect(), links }
     }
-}
-
-/// The domains, then those that they are within, however deeply.
-fn with_enclosing(topology: &Topology, own: &[Name]) -> Vec<Name> {
-    let (mut all, mut seen) = (own.to_vec(), own.iter().collect::<BTreeSet<_>>());
-    let mut next = 0;
-    while let Some(domain) = all.get(next).and_then(|name| topology.domains.get(name)) {
-        all.extend(domain.within.iter().filter(|outer| seen.insert(outer)).cloned());
-        next += 1;
-    }
-    all
 }

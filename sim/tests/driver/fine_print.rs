@@ -107,8 +107,8 @@ fn wait_until_stops_at_its_moment() {
 #[test]
 fn each_action_gets_the_outage_that_follows_it() {
     let steps = holds("cluster 2+1; elect a1; power-off b; wait 2s; power-off a2; wait 4s").steps;
-    assert!(steps[1].write_outage < Duration::from_millis(300), "{steps:#?}");
-    assert!(steps[3].write_outage > Duration::from_millis(3900), "{steps:#?}");
+    assert!(steps[1].write_gap.since_step < Duration::from_millis(300), "{steps:#?}");
+    assert!(steps[3].write_gap.since_step > Duration::from_millis(3900), "{steps:#?}");
 }
 
 #[test]
@@ -139,4 +139,31 @@ fn a_site_takes_the_routes_through_it_and_its_nodes_do_not() {
         power-off b1; expect writes commit via a,c within 8s
         power-off b; wait 100ms; expect writes fail via a,c for 5s"#,
     );
+}
+
+#[test]
+fn isolate_cuts_each_one_named_from_everyone() {
+    for who in ["all", "a1,a2,a3", "everyone", "each"] {
+        holds(&format!(
+            "cluster 3+2; let everyone = all; let each = a1,a2,a3; isolate {who}; \
+             expect writes fail via all for 4s"
+        ));
+    }
+    holds("cluster 2+2+1; isolate a,b; expect writes fail via all for 4s");
+    holds("cluster 3+2; let site = a; isolate site; expect writes commit via a within 8s");
+    holds(
+        r#"cluster inline; [nodes]; n1 = { domains = ["esx"] }; n2 = { domains = ["esx"] }; n3 = {}
+        [domains]; esx = { kind = "host" }; end
+        isolate esx; expect writes commit via esx within 8s; expect writes fail via n3 for 1s"#,
+    );
+}
+
+#[test]
+fn a_rehearsal_follows_each_try_to_its_outcome() {
+    let text = "cluster 3; elect a1; try put k v via a1; wait 1s; freeze a3; try elect a3; \
+                isolate a2; try elect a2; try put k v via a1";
+    let outcome = try_run(text, RunOptions { keep_going: true, record: false }).unwrap();
+    let refused = outcome.steps.iter().filter(|step| step.verdict.refusal().is_some());
+    assert_eq!(Vec::from_iter(refused.map(|step| step.line)), [6, 8, 9]);
+    assert!(outcome.passed());
 }

@@ -3,7 +3,9 @@
 mod expectations;
 mod fine_print;
 mod members;
+mod properties;
 mod seeds;
+mod shipped;
 mod timings;
 
 use quorumlab_judge::outcome::Verdict;

@@ -115,3 +115,16 @@ fn a_cluster_that_is_down_is_not_writable_beside_its_successor() {
          expect writes commit via all within 10s; expect writable-clusters = 1",
     );
 }
+
+#[test]
+fn a_recovery_that_does_not_come_up_is_refused() {
+    let stalled = "cluster 2; backup b from a1; disk all stall";
+    holds(&format!("{stalled}; restore b onto a; expect refused \"did not come up\""));
+    holds(&format!("{stalled}; force-new-cluster a2; expect refused \"did not come up\""));
+}
+
+#[test]
+fn elect_ends_with_a_leader_that_still_leads() {
+    holds("cluster 3; elect a1; freeze a1; elect a1; expect refused");
+    holds("cluster 3; elect a1; isolate a1; wait 900ms; elect a1; expect refused");
+}

@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use quorumlab_judge::engine::StoredWrite;
 use quorumlab_model::event::ClusterId;
 use quorumlab_model::request::Answer;
 use serde_json::{Value, json};
@@ -11,7 +12,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::process::Command;
 
-use super::network::{CLIENT_ADDRESS, Host, Network};
+use super::network::{CLIENT_ADDRESS, MachineId, Network};
 
 pub const NOT_LISTENING: &str = "connection refused";
 
@@ -31,7 +32,7 @@ pub enum Call {
     Put { key: String, value: String },
     CompareAndSwap { key: String, expected: Option<String>, value: String },
     Get { key: String, stale: bool },
-    Add { host: Host, learner: bool },
+    Add { host: MachineId, learner: bool },
     Promote(u64),
     Remove(u64),
     Transfer(u64),
@@ -122,6 +123,22 @@ impl Client {
             let value = BASE64_STANDARD.decode(pair["value"].as_str().unwrap_or_default());
             String::from_utf8_lossy(&value.unwrap_or_default()).into_owned()
         }))
+    }
+
+    /// Whether its own store has each of these at its revision, which must not lie in its future.
+    pub async fn holds(&self, writes: &[&StoredWrite]) -> Option<Vec<bool>> {
+        let range = |StoredWrite { position, key, .. }: &&StoredWrite| {
+            let revision = position.to_string();
+            json!({ "request_range": { "key": bytes(key), "revision": revision, "serializable": true } })
+        };
+        let ranges: Vec<_> = writes.iter().map(range).collect();
+        let reply = self.post("kv/txn", json!({ "success": ranges })).await.ok()?;
+        let found = writes.iter().enumerate().map(|(place, write)| {
+            let pair = &reply["responses"][place]["response_range"]["kvs"][0];
+            number(&pair["mod_revision"]) == write.position
+                && pair["value"].as_str().unwrap_or_default() == bytes(&write.value)
+        });
+        Some(found.collect())
     }
 
     async fn back_up(&self, etcdctl: PathBuf, file: PathBuf) -> io::Result<()> {

@@ -10,20 +10,20 @@ use serde_json::Value;
 use tokio::process::Command;
 
 use super::client::Client;
-use super::cluster::{Cluster, Computer};
-use super::member::{Launch, Member};
-use super::network::{CLIENT_ADDRESS, Host};
+use super::fleet::{Computer, Fleet};
+use super::network::{CLIENT_ADDRESS, MachineId};
+use super::process::{EtcdProcess, Launch};
 use super::{DISKS, emit, report, run};
 
 /// How a member that cannot join yet gives up. A service manager would start it again.
 const CANNOT_JOIN_YET: [&str; 2] = ["cannot fetch cluster info", "error validating peerURLs"];
 
 /// How a machine's member is started.
-pub struct Seat {
+pub struct ServiceUnit {
     pub cluster: ClusterId,
     pub boot: Boot,
     /// The membership, when last heard of.
-    pub peers: Vec<Host>,
+    pub peers: Vec<MachineId>,
     /// The machine still holds, and may still run, its previous member.
     pub replaces: bool,
     has_run: bool,
@@ -42,15 +42,15 @@ pub enum Boot {
     },
 }
 
-impl Seat {
-    pub fn new(cluster: ClusterId, boot: Boot, peers: &[Host]) -> Self {
+impl ServiceUnit {
+    pub fn new(cluster: ClusterId, boot: Boot, peers: &[MachineId]) -> Self {
         let peers = peers.to_vec();
         Self { cluster, boot, peers, replaces: false, has_run: false, removed: false }
     }
 }
 
-impl Cluster {
-    pub async fn start(&mut self, host: Host) -> io::Result<()> {
+impl Fleet {
+    pub async fn start(&mut self, host: MachineId) -> io::Result<()> {
         if self.computers[host.0]
             .seat
             .as_mut()
@@ -65,7 +65,7 @@ impl Cluster {
     }
 
     /// False if the machine has no power or no seat.
-    fn launch(&mut self, host: Host) -> io::Result<bool> {
+    fn launch(&mut self, host: MachineId) -> io::Result<bool> {
         let Computer { network: Some(network), seat: Some(seat), .. } = &self.computers[host.0]
         else {
             return Ok(false);
@@ -89,14 +89,14 @@ impl Cluster {
         self.launches += 1;
         let launch = Launch { host, number: self.launches };
         let client = Client { network: network.clone(), cluster: seat.cluster };
-        let member = Member::spawn(command, launch, client, self.inbox.clone())?;
+        let member = EtcdProcess::spawn(command, launch, client, self.inbox.clone())?;
         member.open.send_replace(!takes_over);
         self.computers[host.0].member = Some(member);
         Ok(true)
     }
 
     /// A joiner must list the present members exactly, and a leader knows them best.
-    fn peers_to_join(&self, host: Host, cluster: ClusterId) -> Vec<Host> {
+    fn peers_to_join(&self, host: MachineId, cluster: ClusterId) -> Vec<MachineId> {
         let others = self.computers.iter().enumerate().filter(|&(index, _)| index != host.0);
         let views = others.filter_map(|(_, Computer { seat, member, .. })| {
             let seat = seat.as_ref().filter(|seat| seat.cluster == cluster)?;
@@ -110,7 +110,7 @@ impl Cluster {
         peers
     }
 
-    pub async fn kill(&mut self, host: Host, cause: DownCause) -> io::Result<()> {
+    pub async fn kill(&mut self, host: MachineId, cause: DownCause) -> io::Result<()> {
         let Computer { name, seat, member, .. } = &mut self.computers[host.0];
         if let Some(member) = member.take() {
             if let Some(seat) = seat.as_mut().filter(|seat| !seat.replaces) {
@@ -124,7 +124,7 @@ impl Cluster {
     }
 
     /// The process ended without being killed.
-    pub async fn ended(&mut self, host: Host) -> io::Result<()> {
+    pub async fn ended(&mut self, host: MachineId) -> io::Result<()> {
         let Computer { name, seat: Some(seat), member: Some(member), .. } = &self.computers[host.0]
         else {
             return Ok(());
@@ -150,11 +150,12 @@ impl Cluster {
         self.kill(host, cause).await
     }
 
-    async fn erase(&mut self, host: Host) -> io::Result<()> {
+    async fn erase(&mut self, host: MachineId) -> io::Result<()> {
         self.kill(host, DownCause::Stopped).await?;
         if data_folder(host).exists() {
             fs::remove_dir_all(data_folder(host))?;
         }
+        self.computers[host.0].revision = None;
         report(&self.computers[host.0].name, Report::Erased);
         Ok(())
     }
@@ -164,14 +165,14 @@ impl Cluster {
         ClusterId(self.clusters - 1)
     }
 
-    pub async fn wipe(&mut self, host: Host) -> io::Result<()> {
+    pub async fn wipe(&mut self, host: MachineId) -> io::Result<()> {
         self.erase(host).await?;
         match self.computers[host.0].seat.as_mut().filter(|seat| seat.has_run) {
             // With no peer to contradict it, a lone member's flags found a new, empty cluster.
             Some(seat) if seat.peers == [host] => {
                 let (parent, cluster) = (seat.cluster, self.new_cluster());
                 emit(EventKind::Founded { cluster, parent, kept: 0 });
-                self.computers[host.0].seat = Some(Seat::new(cluster, Boot::Found, &[host]));
+                self.computers[host.0].seat = Some(ServiceUnit::new(cluster, Boot::Found, &[host]));
             }
             Some(seat) => seat.boot = Boot::Wiped,
             None => {}
@@ -193,43 +194,50 @@ impl Cluster {
         }
         for &host in &hosts {
             snapshot("restore", &identity(host, cluster, &hosts)).await?;
-            self.computers[host.0].seat = Some(Seat::new(cluster, Boot::Found, &hosts));
+            self.computers[host.0].seat = Some(ServiceUnit::new(cluster, Boot::Found, &hosts));
         }
         let status = snapshot("status", &["--write-out=json".into()]).await?;
         let kept = serde_json::from_slice::<Value>(&status)?["revision"].as_u64().unwrap_or(0);
+        hosts.iter().for_each(|host| self.computers[host.0].revision = Some(kept));
         emit(EventKind::Founded { cluster, parent, kept });
         Ok(())
     }
 
-    pub async fn force_new_cluster(&mut self, host: Host) -> io::Result<()> {
+    pub async fn force_new_cluster(&mut self, host: MachineId) -> io::Result<()> {
         self.kill(host, DownCause::Stopped).await?;
         let cluster = self.new_cluster();
         let seat = &mut self.computers[host.0].seat;
         let (parent, replaces) = match seat {
-            Some(Seat { boot: Boot::TakeOver { parent }, replaces, .. })
-            | Some(Seat { cluster: parent, replaces, .. }) => (*parent, *replaces),
+            Some(ServiceUnit { boot: Boot::TakeOver { parent }, replaces, .. })
+            | Some(ServiceUnit { cluster: parent, replaces, .. }) => (*parent, *replaces),
             None => (ClusterId(0), false),
         };
-        *seat = Some(Seat { replaces, ..Seat::new(cluster, Boot::TakeOver { parent }, &[host]) });
+        *seat = Some(ServiceUnit {
+            replaces,
+            ..ServiceUnit::new(cluster, Boot::TakeOver { parent }, &[host])
+        });
         Ok(())
     }
 
-    pub fn seat_joiner(&mut self, host: Host, cluster: ClusterId, answer: &Answer) {
+    pub fn seat_joiner(&mut self, host: MachineId, cluster: ClusterId, answer: &Answer) {
         let seat = &mut self.computers[host.0].seat;
         // An add that timed out must not cost the machine a member that may still be one.
         let vacant = seat.as_ref().is_none_or(|seat| seat.removed);
         if *answer == Answer::Done || (vacant && matches!(answer, Answer::Unknown(_))) {
-            *seat = Some(Seat { replaces: seat.is_some(), ..Seat::new(cluster, Boot::Join, &[]) });
+            *seat = Some(ServiceUnit {
+                replaces: seat.is_some(),
+                ..ServiceUnit::new(cluster, Boot::Join, &[])
+            });
         }
     }
 }
 
-fn data_folder(host: Host) -> PathBuf {
+fn data_folder(host: MachineId) -> PathBuf {
     Path::new(DISKS).join(format!("member-{}", host.0))
 }
 
 /// The flags that say who a member is, for starting it and for restoring onto it.
-fn identity(host: Host, cluster: ClusterId, peers: &[Host]) -> [String; 5] {
+fn identity(host: MachineId, cluster: ClusterId, peers: &[MachineId]) -> [String; 5] {
     let peers: Vec<_> =
         peers.iter().map(|peer| format!("m{}={}", peer.0, peer.peer_url())).collect();
     [

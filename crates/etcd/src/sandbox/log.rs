@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use quorumlab_model::event::Role;
 use serde_json::Value;
 
-use super::network::Host;
+use super::network::MachineId;
 
 /// Which machine each member id was given to.
-pub type Directory = BTreeMap<u64, Host>;
+pub type Directory = BTreeMap<u64, MachineId>;
 
 /// The fields in which a line pairs an id with its peer URLs.
 const INTRODUCTIONS: [(&str, &str); 3] = [
@@ -36,7 +36,7 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn read(&mut self, line: &str, host: Host, directory: &mut Directory) {
+    pub fn read(&mut self, line: &str, host: MachineId, directory: &mut Directory) {
         let Ok(entry) = serde_json::from_str::<Value>(line) else {
             // Go's runtime and the flag parser write plain text, and only when they give up.
             if line.starts_with("panic") || line.starts_with("fatal") || line.starts_with("flag") {
@@ -46,8 +46,9 @@ impl Log {
         };
         let text = |field: &str| entry[field].as_str().unwrap_or_default();
         for (id, urls) in INTRODUCTIONS {
-            directory
-                .extend(hex(text(id)).zip(entry[urls][0].as_str().and_then(Host::of_peer_url)));
+            directory.extend(
+                hex(text(id)).zip(entry[urls][0].as_str().and_then(MachineId::of_peer_url)),
+            );
         }
         // It is told so, or it applies its own removal, and may then panic before it can exit.
         self.removed |= line.contains("has been permanently removed from the cluster")
@@ -126,7 +127,7 @@ mod tests {
     fn after(messages: &[&str]) -> Log {
         let mut log = Log::default();
         for message in messages {
-            log.read(&json!({ "msg": message }).to_string(), Host(0), &mut Directory::new());
+            log.read(&json!({ "msg": message }).to_string(), MachineId(0), &mut Directory::new());
         }
         log
     }
@@ -165,7 +166,7 @@ mod tests {
         let mut log = after(&["1a became follower at term 1"]);
         for (id, removed) in [("2b", false), ("1a", true)] {
             let line = json!({ "msg": "removed member", "removed-remote-peer-id": id });
-            log.read(&line.to_string(), Host(0), &mut Directory::new());
+            log.read(&line.to_string(), MachineId(0), &mut Directory::new());
             assert_eq!(log.removed, removed);
         }
     }
@@ -173,12 +174,13 @@ mod tests {
     #[test]
     fn peers_and_the_cause_of_death_are_noted() {
         let (mut log, mut directory) = (Log::default(), Directory::new());
-        let added = json!({ "added-peer-id": "2b", "added-peer-peer-urls": [Host(4).peer_url()] });
+        let added =
+            json!({ "added-peer-id": "2b", "added-peer-peer-urls": [MachineId(4).peer_url()] });
         let fatal = json!({ "level": "fatal", "msg": "discovery failed", "error": "no peers" });
         for line in [&added.to_string(), &fatal.to_string(), "panic: later"] {
-            log.read(line, Host(0), &mut directory);
+            log.read(line, MachineId(0), &mut directory);
         }
-        assert_eq!(directory, [(0x2b, Host(4))].into());
+        assert_eq!(directory, [(0x2b, MachineId(4))].into());
         assert_eq!(log.fatal.as_deref(), Some("discovery failed no peers"));
     }
 }

@@ -2,18 +2,19 @@
 //! machine's network to start a process or open a socket there.
 
 mod client;
-mod cluster;
+mod fleet;
 mod lifecycle;
 mod log;
-mod member;
 mod network;
+mod process;
+mod read_back;
 mod requests;
 mod signs;
 mod switch;
 
 use std::io::{self, Write};
 use std::process::Output;
-use std::{process, thread};
+use std::thread;
 
 use nix::mount::{MsFlags, mount};
 use nix::sched::{CloneFlags, unshare};
@@ -22,14 +23,14 @@ use quorumlab_model::Name;
 use quorumlab_model::event::{EventKind, Report};
 use tokio::sync::mpsc;
 
-use self::cluster::{Cluster, Input};
+use self::fleet::{Fleet, Input};
 use crate::protocol::{self, Brief, Notice};
 
 /// The sandbox mounts its own file system over this folder, which every Linux has.
 const DISKS: &str = "/dev/shm";
 
 pub fn serve() -> io::Result<()> {
-    if process::id() != 1 {
+    if std::process::id() != 1 {
         return Err(io::Error::other("this command is only for quorumlab's own use"));
     }
     isolate().map_err(|errno| io::Error::other(format!("cannot make namespaces: {errno}")))?;
@@ -43,12 +44,12 @@ pub fn serve() -> io::Result<()> {
         let read = serde_json::Deserializer::from_reader(io::stdin().lock()).into_iter();
         read.map_while(Result::ok).for_each(|order| _ = orders.send(Input::Order(order)));
         // Whatever the other thread is waiting for: this takes every process here with it.
-        process::exit(0)
+        std::process::exit(0)
     });
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let mut cluster = Cluster::new(brief, inbox).await?;
+        let mut fleet = Fleet::new(brief, inbox).await?;
         while let Some(input) = inputs.recv().await {
-            cluster.handle(input).await?;
+            fleet.handle(input).await?;
         }
         Ok(())
     })
@@ -82,7 +83,8 @@ fn report(node: &Name, report: Report) {
 /// Runs a tool in the network that this thread is in at the call, and returns what it prints.
 fn run(command: &mut tokio::process::Command) -> impl Future<Output = io::Result<Vec<u8>>> + use<> {
     let program = command.as_std().get_program().display().to_string();
-    let running = command.env_clear().stdin(process::Stdio::null()).kill_on_drop(true).output();
+    let running =
+        command.env_clear().stdin(std::process::Stdio::null()).kill_on_drop(true).output();
     async move {
         let Output { status, stdout, stderr } = running.await?;
         if status.success() {

@@ -20,9 +20,9 @@ pub const CLIENT_ADDRESS: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::LOCALHOST, 
 
 /// A machine's place among those of the run, which gives it its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Host(pub usize);
+pub struct MachineId(pub usize);
 
-impl Host {
+impl MachineId {
     pub fn at(address: Ipv4Addr) -> Self {
         Self(address.to_bits().wrapping_sub(FIRST.to_bits()) as usize)
     }
@@ -45,7 +45,7 @@ impl Host {
 pub struct Network(Arc<File>);
 
 impl Network {
-    pub async fn create(host: Host, ip: &Path) -> io::Result<(Self, SyncDevice)> {
+    pub async fn create(host: MachineId, ip: &Path) -> io::Result<(Self, SyncDevice)> {
         unshare(CloneFlags::CLONE_NEWNET)?;
         let network = Self(Arc::new(File::open("/proc/thread-self/ns/net")?));
         // Where the file is missing, the builder would create it on the host.

@@ -10,15 +10,15 @@ use quorumlab_model::event::{ClusterId, EventKind};
 use quorumlab_model::request::{Answer, Request, RequestId};
 
 use super::client::{Call, NOT_LISTENING};
-use super::cluster::{Cluster, Input};
-use super::member::Member;
+use super::fleet::{Fleet, Input};
+use super::process::EtcdProcess;
 use super::{DISKS, emit};
 
 /// How much longer than etcd a client waits, so that it hears etcd's own word for a timeout.
 pub const GRACE: Duration = Duration::from_millis(100);
 const REDIAL: Duration = Duration::from_millis(20);
 
-impl Cluster {
+impl Fleet {
     pub fn submit(&mut self, id: RequestId, via: &Name, request: Request) -> io::Result<()> {
         let Some(member) = &self.computers[self.host(via)?.0].member else {
             emit(EventKind::Answered { id, answer: Answer::Refused(NOT_LISTENING.into()) });
@@ -28,7 +28,8 @@ impl Cluster {
         if let Request::RemoveMember { node } = &request {
             self.allow_samples(node, false)?;
         }
-        let (client, mut open) = (member.client.clone(), member.open.subscribe());
+        let (via, client, mut open) =
+            (member.launch, member.client.clone(), member.open.subscribe());
         let (inbox, timeout) = (self.inbox.clone(), self.brief.request_timeout + GRACE);
         tokio::spawn(async move {
             let asking = async {
@@ -45,7 +46,7 @@ impl Cluster {
             let answer = tokio::time::timeout(timeout, asking).await;
             let answer =
                 answer.unwrap_or(Answer::Unknown("request timed out at the client".into()));
-            _ = inbox.send(Input::Answered { id, cluster: client.cluster, request, answer });
+            _ = inbox.send(Input::Answered { id, via, cluster: client.cluster, request, answer });
         });
         Ok(())
     }
@@ -81,7 +82,7 @@ impl Cluster {
         Ok(())
     }
 
-    fn call_for(&self, id: RequestId, via: &Member, request: Request) -> io::Result<Call> {
+    fn call_for(&self, id: RequestId, via: &EtcdProcess, request: Request) -> io::Result<Call> {
         // For a machine that is no member, an id that nobody has lets etcd say so itself.
         let member_id = |node: &Name| -> io::Result<u64> {
             let host = self.host(node)?;

@@ -2,15 +2,15 @@
 
 use std::io;
 
-use quorumlab_model::event::{DownCause, EventKind, Report};
+use quorumlab_model::event::{DownCause, EventKind, Report, Role};
 
-use super::cluster::{Cluster, Computer};
+use super::fleet::{Computer, Fleet};
 use super::lifecycle::Boot;
-use super::member::{Launch, Sign};
-use super::network::Host;
+use super::network::MachineId;
+use super::process::{Launch, SAMPLE_EVERY, Sign};
 use super::{emit, report};
 
-impl Cluster {
+impl Fleet {
     /// A sign from a process that has since been ended or replaced is dropped.
     pub async fn heed(&mut self, launch: Launch, sign: Sign) -> io::Result<()> {
         let host = launch.host;
@@ -41,6 +41,7 @@ impl Cluster {
                     member.open.send_replace(true);
                 }
                 member.report_progress(name, status.term, status.committed, status.applied);
+                self.note_revision(launch, status.revision);
             }
             Sign::Overdue => return self.kill(host, DownCause::Stopped).await,
             Sign::Ended => return self.ended(host).await,
@@ -49,8 +50,22 @@ impl Cluster {
         Ok(())
     }
 
+    /// A leader that is frozen is not waited for.
+    pub async fn sample_leaders(&mut self) -> io::Result<()> {
+        let members = self.computers.iter().filter_map(|computer| computer.member.as_ref());
+        let leaders =
+            members.filter(|it| it.log.role() == Some(Role::Leader) && *it.sampled.borrow());
+        for (launch, client) in leaders.map(|it| (it.launch, it.client.clone())).collect::<Vec<_>>()
+        {
+            if let Ok(Some(status)) = tokio::time::timeout(SAMPLE_EVERY, client.status()).await {
+                self.heed(launch, Sign::Sampled(status)).await?;
+            }
+        }
+        Ok(())
+    }
+
     /// Its role and its membership, as far as they are news. Nothing until Raft has started.
-    fn report_beliefs(&mut self, host: Host) -> Option<()> {
+    fn report_beliefs(&mut self, host: MachineId) -> Option<()> {
         let log = &self.computers[host.0].member.as_ref()?.log;
         let name_of = |id: &u64| Some(self.computers.get(self.directory.get(id)?.0)?.name.clone());
         let names = |ids: &[u64]| {

@@ -13,7 +13,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use tun_rs::SyncDevice;
 
-use super::network::Host;
+use super::network::MachineId;
 
 /// How soon a machine that was plugged in is noticed.
 const IDLE: Duration = Duration::from_millis(10);
@@ -25,7 +25,7 @@ const LARGEST_PACKET: usize = 1500;
 pub struct Switch(Arc<Mutex<Board>>);
 
 struct Board {
-    ports: BTreeMap<Host, Arc<SyncDevice>>,
+    ports: BTreeMap<MachineId, Arc<SyncDevice>>,
     wires: Wires,
 }
 
@@ -38,15 +38,15 @@ impl Switch {
         switch
     }
 
-    pub fn plug(&self, host: Host, device: SyncDevice) {
+    pub fn plug(&self, host: MachineId, device: SyncDevice) {
         self.board().ports.insert(host, Arc::new(device));
     }
 
-    pub fn unplug(&self, host: Host) {
+    pub fn unplug(&self, host: MachineId) {
         self.board().ports.remove(&host);
     }
 
-    pub fn route(&self, from: Host, to: Host, path: Option<Path>) {
+    pub fn route(&self, from: MachineId, to: MachineId, path: Option<Path>) {
         self.board().wires.route(from, to, path);
     }
 
@@ -88,8 +88,8 @@ struct Wire {
 }
 
 struct Wires {
-    wires: BTreeMap<(Host, Host), Wire>,
-    in_flight: BTreeMap<(Instant, u64), (Host, Vec<u8>)>,
+    wires: BTreeMap<(MachineId, MachineId), Wire>,
+    in_flight: BTreeMap<(Instant, u64), (MachineId, Vec<u8>)>,
     sent: u64,
     random: Xoshiro256PlusPlus,
 }
@@ -100,11 +100,11 @@ impl Wires {
         Self { wires, in_flight, sent: 0, random: SeedableRng::seed_from_u64(seed) }
     }
 
-    fn route(&mut self, from: Host, to: Host, path: Option<Path>) {
+    fn route(&mut self, from: MachineId, to: MachineId, path: Option<Path>) {
         self.wires.entry((from, to)).or_default().path = path;
     }
 
-    fn send(&mut self, from: Host, packet: &[u8], now: Instant) -> Option<()> {
+    fn send(&mut self, from: MachineId, packet: &[u8], now: Instant) -> Option<()> {
         let (to, has_payload) = read_tcp(packet)?;
         // TCP stalls both ways without acknowledgements, so a one-way cut lets those through.
         let back = self.wires.get(&(to, from)).and_then(|wire| wire.path).filter(|_| !has_payload);
@@ -127,17 +127,17 @@ impl Wires {
         Some(())
     }
 
-    fn arrival(&mut self, now: Instant) -> Option<(Host, Vec<u8>)> {
+    fn arrival(&mut self, now: Instant) -> Option<(MachineId, Vec<u8>)> {
         self.in_flight.first_entry().filter(|next| next.key().0 <= now).map(|next| next.remove())
     }
 }
 
 /// Where a TCP packet over IPv4 is going, and whether it carries data.
-fn read_tcp(packet: &[u8]) -> Option<(Host, bool)> {
+fn read_tcp(packet: &[u8]) -> Option<(MachineId, bool)> {
     let [first, _, _, _, _, _, _, _, _, protocol, .., a, b, c, d] = *packet.first_chunk::<20>()?;
     let ip_header = usize::from(first & 0xf) * 4;
     let tcp_header = usize::from(packet.get(ip_header + 12)? >> 4) * 4;
-    let to = Host::at(Ipv4Addr::new(a, b, c, d));
+    let to = MachineId::at(Ipv4Addr::new(a, b, c, d));
     (first >> 4 == 4 && protocol == 6).then_some((to, packet.len() > ip_header + tcp_header))
 }
 
@@ -147,10 +147,10 @@ mod tests {
 
     use super::*;
 
-    const A: Host = Host(0);
-    const B: Host = Host(1);
+    const A: MachineId = MachineId(0);
+    const B: MachineId = MachineId(1);
 
-    fn packet(to: Host, payload: usize) -> Vec<u8> {
+    fn packet(to: MachineId, payload: usize) -> Vec<u8> {
         let mut packet = vec![0; 40 + payload];
         (packet[0], packet[9], packet[32]) = (0x45, 6, 0x50);
         packet[16..20].copy_from_slice(&to.address().octets());

@@ -1,15 +1,20 @@
-//! Lets time pass, while the clients, flaps and watches keep their own appointments.
+//! Lets time pass, while the clients, flaps and follow-ups keep their own appointments.
 
 use std::time::Duration;
 
-use quorumlab_model::Name;
-use quorumlab_model::scenario::{Moment, Who};
-use quorumlab_model::units::Span;
-use rand::RngExt;
+use quorumlab_model::scenario::Expectation;
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::Halt;
-use super::session::Session;
+use super::error::Halt;
+use super::follow_ups::FollowUps;
+use super::goals::Goals;
+use super::load::Load;
+use super::moments::PendingWait;
+use super::testbed::Testbed;
 use crate::engine::Until;
+use crate::expectations::{LastAction, Progress, Ruling};
+use crate::observed::Observed;
 
 /// How long etcd wants its members connected before it changes the membership.
 const SETTLED_AFTER: Duration = Duration::from_secs(5);
@@ -17,37 +22,58 @@ const SETTLED_AFTER: Duration = Duration::from_secs(5);
 const ELECTIONS_TO_FORM: u32 = 30;
 /// Bounds a batch of events, and how far a run goes on after a violation.
 const LONGEST_STRIDE: Duration = Duration::from_secs(1);
+/// Keeps the driver's random numbers apart from those of an engine with the same seed.
+const DRIVER_STREAM: u64 = u64::from_be_bytes(*b"operator");
 
-/// What `wait until` is waiting for.
-pub struct Ambush {
-    moment: Moment,
-    on: Option<Who>,
+pub struct Clock<'a> {
+    pub testbed: Testbed<'a>,
+    pub follow_ups: FollowUps,
+    pub goals: Goals,
+    load: Load,
+    rng: Xoshiro256PlusPlus,
 }
 
-impl Session<'_> {
+impl<'a> Clock<'a> {
+    pub fn new(testbed: Testbed<'a>, seed: u64) -> Self {
+        let (follow_ups, goals, load) = Default::default();
+        let rng = Xoshiro256PlusPlus::seed_from_u64(seed ^ DRIVER_STREAM);
+        Self { testbed, follow_ups, goals, load, rng }
+    }
+
+    pub fn seen(&self) -> &Observed<'a> {
+        self.testbed.seen()
+    }
+
+    pub fn now(&self) -> Duration {
+        self.testbed.now()
+    }
+
     /// Brings the cluster to where the first step finds it.
     pub fn boot(&mut self) -> Result<(), Halt> {
-        self.apply_faults()?;
-        let has_leader = |session: &Self| session.view.leader().is_some();
-        let give_up = self.now + self.plan.settings.election * ELECTIONS_TO_FORM;
+        self.testbed.apply_faults()?;
+        let settings = &self.seen().plan.settings;
+        let has_leader = |clock: &Self| clock.seen().cluster.leader().is_some();
+        let give_up = self.now() + settings.election * ELECTIONS_TO_FORM;
         if self.pass_until(give_up, has_leader)? {
             self.pass(SETTLED_AFTER)?;
         }
-        self.load.start(&self.plan.settings, self.now);
+        let now = self.now();
+        self.load.start(settings, now);
+        self.testbed.journal.gaps.start(now);
         self.pause()?;
         self.pass_until(give_up, has_leader).map(drop)
     }
 
     /// Waits for [E, 2E), so that seeds meet the leader's quorum check at different phases.
     pub fn pause(&mut self) -> Result<(), Halt> {
-        let election = self.plan.settings.election;
+        let election = self.seen().plan.settings.election;
         let extra = election.mul_f64(self.rng.random::<f64>());
         self.pass(election + Duration::from_micros(extra.as_micros() as u64))
     }
 
     pub fn pass(&mut self, duration: Duration) -> Result<(), Halt> {
-        let deadline = self.now + duration;
-        while self.now < deadline {
+        let deadline = self.now() + duration;
+        while self.now() < deadline {
             self.stride(deadline, false)?;
         }
         Ok(())
@@ -60,7 +86,7 @@ impl Session<'_> {
         done: impl Fn(&Self) -> bool,
     ) -> Result<bool, Halt> {
         while !done(self) {
-            if self.now >= deadline {
+            if self.now() >= deadline {
                 return Ok(false);
             }
             self.stride(deadline, true)?;
@@ -70,70 +96,71 @@ impl Session<'_> {
 
     /// Takes in what follows at once from the changes just made.
     pub fn settle(&mut self) -> Result<(), Halt> {
-        self.stride(self.now, false)
+        self.stride(self.now(), false)
     }
 
-    pub fn wait_for(&mut self, moment: Moment, on: Option<&Who>, within: Span) -> Result<(), Halt> {
-        self.ambush = Some(Ambush { moment, on: on.cloned() });
-        self.pass_until(self.now + self.span(within), |session| session.ambush.is_none())?;
-        self.ambush = None;
+    pub fn wait_for(&mut self, wait: PendingWait<'a>, limit: Duration) -> Result<(), Halt> {
+        self.testbed.journal.pending_wait = Some(wait);
+        self.pass_until(self.now() + limit, |clock| clock.testbed.journal.pending_wait.is_none())?;
+        self.testbed.journal.pending_wait = None;
         Ok(())
     }
 
-    /// Ends the `wait until`, if this is what it waits for.
-    pub fn spring_ambush(&mut self, moment: Moment, node: &Name) {
-        let Some(ambush) = &self.ambush else { return };
-        // A membership entry needs its fsync like any other.
-        let also_fsync = moment == Moment::MembershipChange && ambush.moment == Moment::Fsync;
-        let is_named = |who| self.resolve(who).is_ok_and(|group| self.covers(&group, node));
-        if (ambush.moment == moment || also_fsync) && ambush.on.as_ref().is_none_or(is_named) {
-            self.ambush = None;
+    /// Sets the expectations from the step at `next` up to the following action watching.
+    pub fn watch_from(&mut self, next: usize, action: &LastAction) -> Result<(), Halt> {
+        let journal = &mut self.testbed.journal;
+        journal.agenda.open_from(next, action, &journal.seen);
+        Ok(self.load.probe_now(&mut self.testbed)?)
+    }
+
+    /// Lets time pass until the expectation on this line is decided.
+    pub fn await_ruling(&mut self, line: &'a Expectation) -> Result<Ruling, Halt> {
+        let journal = &mut self.testbed.journal;
+        if journal.agenda.reach(line, &journal.seen) {
+            self.load.probe_now(&mut self.testbed)?;
+        }
+        loop {
+            let Testbed { engine, journal, .. } = &mut self.testbed;
+            match journal.agenda.progress(&journal.seen) {
+                Progress::Ruled(ruling) => return Ok(ruling),
+                Progress::Watching(until) => self.stride(until, true)?,
+                Progress::Probing(until) => self.stride(until, false)?,
+                Progress::ReadBack(writes) => journal.agenda.read_back(engine.read_back(&writes)?),
+            }
         }
     }
 
     /// Runs the engine up to the next appointment, and keeps those that are then due. An
     /// `attentive` stride also ends at the first event.
     fn stride(&mut self, deadline: Duration, attentive: bool) -> Result<(), Halt> {
+        let (testbed, goal) = (&mut self.testbed, self.goals.next_deadline());
+        let now = testbed.now();
         let appointments = [
             self.load.next_due(),
-            self.faults.network.next_flip(),
-            self.round.next_due(),
-            self.promotions.values().flatten().min().copied(),
+            testbed.faults.network.next_flip(),
+            self.follow_ups.next_due(),
+            goal,
         ];
-        let limit = deadline.min(self.now + LONGEST_STRIDE);
-        let stop = appointments.into_iter().flatten().fold(limit, Duration::min).max(self.now);
-        let attentive = attentive || self.round.is_watching() || self.requests.awaits_follow_up();
-        let until = if attentive && stop > self.now {
+        let limit = deadline.min(now + LONGEST_STRIDE);
+        let stop = appointments.into_iter().flatten().fold(limit, Duration::min).max(now);
+        let attentive = attentive || goal.is_some() || self.follow_ups.awaits_an_answer();
+        testbed.advance(if attentive && stop > now {
             Until::EventOrDeadline(stop)
         } else {
             Until::Deadline(stop)
-        };
+        })?;
 
-        let mut events = std::mem::take(&mut self.inbox);
-        self.engine.advance(until, &mut events)?;
-        self.now = self.engine.now();
-        events.drain(..).for_each(|event| self.absorb(event));
-        self.inbox = events;
-        if !self.checker.violations().is_empty() {
-            return Err(Halt::Violation);
+        for (id, answer) in std::mem::take(&mut testbed.journal.answers) {
+            self.load.learn(id, &answer);
+            self.goals.answered(id, &answer);
+            self.follow_ups.answered(id, &answer, testbed)?;
         }
-        self.check_recording().map_err(|error| Halt::Error(error.into()))?;
-
-        self.follow_up()?;
-        if self.faults.network.flip(self.now) {
-            self.apply_faults()?;
+        self.goals.review(testbed.seen());
+        let now = testbed.now();
+        if testbed.faults.network.flip(now) {
+            testbed.apply_faults()?;
         }
-        self.retry_promotions()?;
-        self.send_load()?;
-        Ok(self.watch()?)
+        self.follow_ups.retry_promotions(testbed)?;
+        Ok(self.load.send_due(testbed, &mut self.rng)?)
     }
-}
-
-/// Whether an appointment that repeats is due. If so it moves on, past any that were missed.
-pub fn keep_appointment(next: &mut Duration, every: Duration, now: Duration) -> bool {
-    let due = *next <= now;
-    if due {
-        *next = if *next + every > now { *next + every } else { now + every };
-    }
-    due
 }

@@ -1,102 +1,131 @@
-//! The clients that keep working whatever the script does.
+//! The clients: those that keep working whatever the script does, and the expectations' probes.
 
 use std::time::Duration;
 
-use quorumlab_model::request::{Answer, Request};
+use quorumlab_model::request::{Answer, Purpose, Request, RequestId};
 use quorumlab_model::units::Rate;
 use quorumlab_model::{Name, Settings};
-use rand::RngExt;
+use rand::{Rng, RngExt};
+use rustc_hash::FxHashMap;
 
-use super::clock::keep_appointment;
-use super::requests::Errand;
-use super::session::Session;
+use super::testbed::Testbed;
+use super::ticker::Ticker;
 use crate::EngineError;
+use crate::observed::Operation;
 
+const PROBE_EVERY: Duration = Duration::from_millis(20);
 /// Few enough that the store stays small however long the run.
-const BACKGROUND_KEYS: u64 = 16;
+const KEYS: u64 = 16;
 const SHARED_KEYS: usize = 3;
 
 #[derive(Default)]
 pub struct Load {
-    background: Option<Pace>,
-    shared: Option<Pace>,
+    background: Option<Ticker>,
+    shared: Option<Ticker>,
+    /// `None` while no expectation is probing.
+    probes: Option<Ticker>,
     last_via: Option<Name>,
     /// What each shared key probably holds, so that some comparisons succeed.
     guesses: [Option<String>; SHARED_KEYS],
+    /// The key of each shared request in flight, and the value that it may write.
+    shared_in_flight: FxHashMap<RequestId, (usize, String)>,
 }
 
-struct Pace {
-    next: Duration,
-    every: Duration,
+fn is_due(ticker: &mut Option<Ticker>, now: Duration) -> bool {
+    ticker.as_mut().is_some_and(|ticker| ticker.tick(now))
 }
 
-fn is_due(pace: &mut Option<Pace>, now: Duration) -> bool {
-    pace.as_mut().is_some_and(|pace| keep_appointment(&mut pace.next, pace.every, now))
+fn request(operation: Operation, folder: &str, testbed: &Testbed) -> Request {
+    let id = testbed.seen().requests.next_id();
+    operation.request(format!("/quorumlab/{folder}/{}", id.0 % KEYS), id)
 }
 
 impl Load {
     pub fn start(&mut self, settings: &Settings, now: Duration) {
-        let pace = |rate: Rate| {
+        let ticker = |rate: Rate| {
             let every = rate.interval()?.max(Duration::from_micros(1));
-            Some(Pace { next: now, every })
+            Some(Ticker { next: now, every })
         };
-        self.background = pace(settings.writes);
-        self.shared = pace(settings.shared_requests);
+        self.background = ticker(settings.writes);
+        self.shared = ticker(settings.shared_requests);
     }
 
     pub fn next_due(&self) -> Option<Duration> {
-        self.background.iter().chain(&self.shared).map(|pace| pace.next).min()
+        [&self.background, &self.shared, &self.probes].into_iter().flatten().map(|it| it.next).min()
     }
 
-    /// Learns from the answer to a shared request, which may have tried to write `value`.
-    pub fn learn(&mut self, slot: usize, value: String, answer: &Answer) {
-        match answer {
-            Answer::Written { changed: true, .. } => self.guesses[slot] = Some(value),
-            Answer::Read { value, .. } => self.guesses[slot].clone_from(value),
+    pub fn learn(&mut self, id: RequestId, answer: &Answer) {
+        match (self.shared_in_flight.remove(&id), answer) {
+            (Some((slot, value)), Answer::Written { changed: true, .. }) => {
+                self.guesses[slot] = Some(value)
+            }
+            (Some((slot, _)), Answer::Read { value, .. }) => self.guesses[slot].clone_from(value),
             _ => {}
         }
     }
-}
 
-impl Session<'_> {
-    pub fn send_load(&mut self) -> Result<(), EngineError> {
-        if is_due(&mut self.load.background, self.now) {
-            self.send_background_write()?;
+    pub fn send_due(
+        &mut self,
+        testbed: &mut Testbed,
+        rng: &mut impl Rng,
+    ) -> Result<(), EngineError> {
+        let now = testbed.now();
+        if is_due(&mut self.background, now) {
+            self.send_background_write(testbed)?;
         }
-        if is_due(&mut self.load.shared, self.now) {
-            self.send_shared_request()?;
+        if is_due(&mut self.shared, now) {
+            self.send_shared_request(testbed, rng)?;
+        }
+        if is_due(&mut self.probes, now) {
+            self.send_probes(testbed)?;
         }
         Ok(())
     }
 
-    fn send_background_write(&mut self) -> Result<(), EngineError> {
-        let last = self.load.last_via.as_ref();
-        let next = self.view.voters_up().find(|&voter| Some(voter) > last);
-        let Some(via) = next.or_else(|| self.view.voters_up().next()).cloned() else {
-            return Ok(());
-        };
-        let serial = self.requests.next_serial();
-        let key = format!("/quorumlab/load/{}", serial % BACKGROUND_KEYS);
-        self.send(&via, Request::Put { key, value: serial.to_string() }, Errand::Background)?;
-        self.load.last_via = Some(via);
+    /// The expectations may want something new, which must not wait for the next tick.
+    pub fn probe_now(&mut self, testbed: &mut Testbed) -> Result<(), EngineError> {
+        self.probes = Some(Ticker { next: testbed.now() + PROBE_EVERY, every: PROBE_EVERY });
+        self.send_probes(testbed)
+    }
+
+    fn send_probes(&mut self, testbed: &mut Testbed) -> Result<(), EngineError> {
+        let wanted = testbed.journal.agenda.probes(testbed.seen());
+        self.probes.take_if(|_| wanted.is_none());
+        for (operation, via) in wanted.into_iter().flatten() {
+            testbed.send(&via, request(operation, "probe", testbed), Purpose::Probe)?;
+        }
         Ok(())
     }
 
-    fn send_shared_request(&mut self) -> Result<(), EngineError> {
-        let voters: Vec<_> = self.view.voters_up().collect();
+    fn send_background_write(&mut self, testbed: &mut Testbed) -> Result<(), EngineError> {
+        let (view, last) = (&testbed.seen().cluster, self.last_via.as_ref());
+        let next = view.voters_up().find(|&voter| Some(voter) > last);
+        let Some(via) = next.or_else(|| view.voters_up().next()).cloned() else { return Ok(()) };
+        testbed.send(&via, request(Operation::Write, "load", testbed), Purpose::Background)?;
+        self.last_via = Some(via);
+        Ok(())
+    }
+
+    fn send_shared_request(
+        &mut self,
+        testbed: &mut Testbed,
+        rng: &mut impl Rng,
+    ) -> Result<(), EngineError> {
+        let voters: Vec<_> = testbed.seen().cluster.voters_up().collect();
         if voters.is_empty() {
             return Ok(());
         }
-        let via = voters[self.rng.random_range(0..voters.len())].clone();
-        let slot = self.rng.random_range(0..SHARED_KEYS);
+        let via = voters[rng.random_range(0..voters.len())].clone();
+        let slot = rng.random_range(0..SHARED_KEYS);
         let key = format!("/quorumlab/shared/{slot}");
-        let value = self.requests.next_serial().to_string();
-        let errand = Errand::Shared { slot, value: value.clone() };
-        let request = match self.rng.random_range(0..4) {
+        let id = testbed.seen().requests.next_id();
+        let value = id.0.to_string();
+        self.shared_in_flight.insert(id, (slot, value.clone()));
+        let request = match rng.random_range(0..4) {
             0 => Request::Put { key, value },
-            1 => Request::CompareAndSwap { key, expected: self.load.guesses[slot].clone(), value },
+            1 => Request::CompareAndSwap { key, expected: self.guesses[slot].clone(), value },
             _ => Request::Get { key, stale: false },
         };
-        self.send(&via, request, errand).map(drop)
+        testbed.send(&via, request, Purpose::Shared).map(drop)
     }
 }

@@ -41,7 +41,7 @@ struct History {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Ending {
+enum Completion {
     Ok,
     Fail,
     /// `:info`
@@ -66,9 +66,9 @@ impl History {
         let process = line.process.parse().map_err(|_| expected("a process number"))?;
         let ending = match line.kind {
             kind if edn::is(kind, "invoke") => return self.invoke(process, number, line),
-            kind if edn::is(kind, "ok") => Ending::Ok,
-            kind if edn::is(kind, "fail") => Ending::Fail,
-            kind if edn::is(kind, "info") => Ending::Unknown,
+            kind if edn::is(kind, "ok") => Completion::Ok,
+            kind if edn::is(kind, "fail") => Completion::Fail,
+            kind if edn::is(kind, "info") => Completion::Unknown,
             _ => return Err(expected(":invoke, :ok, :fail or :info")),
         };
         let invoked = self.open.remove(&process).ok_or_else(|| {
@@ -91,7 +91,7 @@ impl History {
     fn end(
         &mut self,
         invoked: Operation,
-        ending: Ending,
+        ending: Completion,
         number: usize,
         line: &Line,
     ) -> Result<(), InputError> {
@@ -108,14 +108,14 @@ impl History {
         }
         let answered = |effect| Operation { effect, answered: Some(number), ..invoked };
         let operation = match (ending, invoked.effect) {
-            (Ending::Ok, Effect::Read(_)) => answered(self.effect(line)?),
-            (Ending::Ok, effect) if self.effect(line)? == effect => answered(effect),
-            (Ending::Ok, _) => return Err(other()),
-            (Ending::Fail, Effect::Swap { from, .. }) if !line.has_error => {
+            (Completion::Ok, Effect::Read(_)) => answered(self.effect(line)?),
+            (Completion::Ok, effect) if self.effect(line)? == effect => answered(effect),
+            (Completion::Ok, _) => return Err(other()),
+            (Completion::Fail, Effect::Swap { from, .. }) if !line.has_error => {
                 answered(Effect::Mismatch(from))
             }
-            (Ending::Fail, _) => return Ok(()),
-            (Ending::Unknown, _) => invoked,
+            (Completion::Fail, _) => return Ok(()),
+            (Completion::Unknown, _) => invoked,
         };
         self.operations.push(operation);
         Ok(())

@@ -7,26 +7,26 @@ use quorumlab_model::event::Report;
 use quorumlab_model::request::RequestId;
 
 use super::acknowledged_writes::AcknowledgedWrites;
-use super::commits::Commits;
 use super::leader_completeness::LeaderCompleteness;
 use super::log_matching::LogMatching;
-use super::member::Member;
 use super::one_leader::OneLeader;
 use super::same_entries::SameEntries;
 use super::{Check, durable_commit, durable_restart};
+use crate::storage::Commits;
+use crate::storage::StoredLog;
 
 /// Who made a report, and how it and its cluster stood just before.
 #[derive(Clone, Copy)]
 pub(super) struct Context<'a> {
     pub node: &'a Name,
-    pub member: &'a Member,
-    pub members: &'a BTreeMap<Name, Member>,
+    pub member: &'a StoredLog,
+    pub members: &'a BTreeMap<Name, StoredLog>,
     pub commits: &'a Commits,
 }
 
 #[derive(Default)]
-pub(super) struct Cluster {
-    members: BTreeMap<Name, Member>,
+pub(super) struct ClusterChecks {
+    members: BTreeMap<Name, StoredLog>,
     commits: Commits,
     one_leader: OneLeader,
     log_matching: LogMatching,
@@ -35,14 +35,14 @@ pub(super) struct Cluster {
     acknowledged: AcknowledgedWrites,
 }
 
-impl Cluster {
+impl ClusterChecks {
     pub fn founded(kept: u64) -> Self {
         Self { commits: Commits { inherited: Some(kept), ..Commits::default() }, ..Self::default() }
     }
 
     pub fn observe(&mut self, node: &Name, report: &Report) -> [Check; 7] {
         if !self.members.contains_key(node) {
-            self.members.insert(node.clone(), Member::default());
+            self.members.insert(node.clone(), StoredLog::default());
         }
         let member = &self.members[node];
         let context = Context { node, member, members: &self.members, commits: &self.commits };

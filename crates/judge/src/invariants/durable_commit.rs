@@ -5,7 +5,7 @@ use quorumlab_model::event::Report;
 
 use super::Check;
 use super::cluster::Context;
-use super::terms::show;
+use crate::storage::show;
 
 pub(super) fn check(context: Context, report: &Report) -> Check {
     let Context { node, member, members, commits } = context;

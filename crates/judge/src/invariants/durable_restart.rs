@@ -5,15 +5,15 @@ use quorumlab_model::event::{Report, Vote};
 
 use super::Check;
 use super::cluster::Context;
-use super::member::Member;
-use super::terms::show;
+use crate::storage::StoredLog;
+use crate::storage::show;
 
 pub(super) fn check(Context { node, member, .. }: Context, report: &Report) -> Check {
     match report {
         Report::Voted(vote) => keeps_vote(node, member, Some(vote)),
         Report::Recovered { vote, base, log, .. } => {
             keeps_vote(node, member, vote.as_ref())?;
-            let found = Member::recovered(None, base.as_ref(), log);
+            let found = StoredLog::recovered(None, base.as_ref(), log);
             let mut promised = [member.last_flushed(), member.snapshot].into_iter().flatten();
             promised.find(|id| !found.holds(*id)).map_or(Ok(()), |id| {
                 let detail = format!("{node} restarted without {}, which it had flushed", show(id));
@@ -24,7 +24,7 @@ pub(super) fn check(Context { node, member, .. }: Context, report: &Report) -> C
     }
 }
 
-fn keeps_vote(node: &Name, member: &Member, new: Option<&Vote>) -> Check {
+fn keeps_vote(node: &Name, member: &StoredLog, new: Option<&Vote>) -> Check {
     let Some(old) = member.vote.as_ref().filter(|old| old.term > 0) else { return Ok(()) };
     let follows = |new: &Vote| {
         new.term > old.term

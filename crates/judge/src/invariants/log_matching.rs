@@ -6,8 +6,8 @@ use quorumlab_model::event::{Entry, LogId, Report};
 
 use super::Check;
 use super::cluster::Context;
-use super::terms::show;
 use super::window::Window;
+use crate::storage::show;
 
 #[derive(Default)]
 pub(super) struct LogMatching(Window<(u64, u64), Sighting>);

@@ -2,18 +2,15 @@
 
 mod acknowledged_writes;
 mod cluster;
-mod commits;
 mod durable_commit;
 mod durable_restart;
 mod leader_completeness;
 mod log_matching;
-mod member;
 mod no_panic;
 mod one_leader;
 mod same_entries;
 #[cfg(test)]
 mod script;
-mod terms;
 mod window;
 
 use std::collections::BTreeMap;
@@ -23,7 +20,7 @@ use quorumlab_model::Name;
 use quorumlab_model::event::{ClusterId, Event, EventKind, Report};
 use quorumlab_model::request::Answer;
 
-use self::cluster::Cluster;
+use self::cluster::ClusterChecks;
 use crate::engine::Capabilities;
 use crate::history::{Recorder, Verdict};
 use crate::outcome::Violation;
@@ -35,7 +32,7 @@ type Check = Result<(), Breach>;
 /// Follows one run's events. Each invariant is reported once, where it first broke.
 pub struct Checker {
     capabilities: Capabilities,
-    clusters: BTreeMap<ClusterId, Cluster>,
+    clusters: BTreeMap<ClusterId, ClusterChecks>,
     homes: BTreeMap<Name, ClusterId>,
     history: Recorder,
     now: Duration,
@@ -71,7 +68,7 @@ impl Checker {
         match &event.kind {
             EventKind::Member { node, report } => self.observe_member(node, report),
             EventKind::Founded { cluster, kept, .. } => {
-                self.clusters.insert(*cluster, Cluster::founded(*kept));
+                self.clusters.insert(*cluster, ClusterChecks::founded(*kept));
             }
             EventKind::Answered { id, answer: Answer::Written { cluster, position, .. } }
                 if self.capabilities.storage =>
@@ -112,7 +109,7 @@ impl Checker {
 
     /// Within one instant an answer may be reported ahead of the commit behind it.
     fn end_instant(&mut self) {
-        let check = self.clusters.values_mut().try_for_each(Cluster::end_instant);
+        let check = self.clusters.values_mut().try_for_each(ClusterChecks::end_instant);
         self.note(check);
     }
 

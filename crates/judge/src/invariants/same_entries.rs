@@ -5,9 +5,9 @@ use quorumlab_model::event::{LogId, Report};
 
 use super::Check;
 use super::cluster::Context;
-use super::commits::Commits;
-use super::terms::show;
 use super::window::Window;
+use crate::storage::Commits;
+use crate::storage::show;
 
 const NAME: &str = "state-machine-safety";
 

@@ -143,7 +143,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A name or a keyword.
-    fn word(&mut self, what: &str) -> Parsed<Word<'a>> {
+    pub fn word(&mut self, what: &str) -> Parsed<Word<'a>> {
         self.word_until(what, ends_name)
     }
 

@@ -2,6 +2,7 @@
 
 use super::cursor::{Cursor, Parsed};
 use super::{Action, LinkChange, Who};
+use crate::Name;
 use crate::units::parse_count;
 use crate::{InputError, limits};
 
@@ -41,8 +42,8 @@ pub(super) fn action(verb: &str, cursor: &mut Cursor<'_>) -> Parsed<Action> {
         "start" => Action::Start(cursor.who()?),
         "freeze" => Action::Freeze(cursor.who()?),
         "thaw" => Action::Thaw(cursor.who()?),
-        "fail" => Action::Fail(cursor.name("a domain or a link")?),
-        "repair" => Action::Repair(cursor.name("a domain or a link")?),
+        "fail" => Action::Fail(domain_or_link(cursor)?),
+        "repair" => Action::Repair(domain_or_link(cursor)?),
         "cut" => Action::Cut {
             from: cursor.who()?,
             one_way: cursor.accept_symbol("->"),
@@ -144,4 +145,9 @@ fn once<'a, T>(
     }
     *slot = Some(read(cursor)?);
     Ok(())
+}
+
+/// A default link is named after both its sites, so this can be longer than any declared name.
+fn domain_or_link(cursor: &mut Cursor<'_>) -> Parsed<Name> {
+    Ok(cursor.word("a domain or a link")?.text.as_ref().into())
 }

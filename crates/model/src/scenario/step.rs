@@ -24,6 +24,13 @@ pub enum Step {
     Expect(Expectation),
 }
 
+impl Step {
+    /// Whether it does something, so that each `within` after it counts from here.
+    pub fn is_action(&self) -> bool {
+        matches!(self, Self::Act(_) | Self::Try(_))
+    }
+}
+
 /// A comma list; never empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Who(pub Vec<Target>);
@@ -231,6 +238,30 @@ pub enum Expectation {
     },
 }
 
+impl Expectation {
+    /// Whether a run needs the Kubernetes API layer to judge it.
+    pub fn is_about_api(&self) -> bool {
+        match self {
+            Self::ApiUp { .. } | Self::ApiDown { .. } => true,
+            Self::Count { counter, .. } => *counter == Counter::ControllerRestarts,
+            Self::Leader { .. }
+            | Self::NoLeader { .. }
+            | Self::StepsDown { .. }
+            | Self::SucceedWithin { .. }
+            | Self::SucceedFor { .. }
+            | Self::FailFor { .. }
+            | Self::CaughtUp { .. }
+            | Self::Converged { .. }
+            | Self::Voters(_)
+            | Self::Learners(_)
+            | Self::Value(_)
+            | Self::Refused(_)
+            | Self::WriteLatency { .. }
+            | Self::WriteSuccess { .. } => false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Traffic {
     Writes,
@@ -274,6 +305,18 @@ pub enum Comparison {
     AtMost,
     Greater,
     AtLeast,
+}
+
+impl Comparison {
+    pub fn holds<T: Ord>(self, value: T, limit: T) -> bool {
+        match self {
+            Self::Equal => value == limit,
+            Self::Less => value < limit,
+            Self::AtMost => value <= limit,
+            Self::Greater => value > limit,
+            Self::AtLeast => value >= limit,
+        }
+    }
 }
 
 keywords!(Comparison, "comparison", {

@@ -57,6 +57,17 @@ impl Topology {
         })
     }
 
+    /// The domains, then those that they are within, however deeply.
+    pub fn with_enclosing(&self, own: &[Name]) -> impl Iterator<Item = Name> + use<> {
+        let (mut all, mut seen) = (own.to_vec(), own.iter().collect::<BTreeSet<_>>());
+        let mut next = 0;
+        while let Some(domain) = all.get(next).and_then(|name| self.domains.get(name)) {
+            all.extend(domain.within.iter().filter(|outer| seen.insert(outer)).cloned());
+            next += 1;
+        }
+        all.into_iter()
+    }
+
     pub(super) fn nodes_where(&self, wanted: impl Fn(&Node) -> bool) -> Vec<Name> {
         self.nodes.iter().filter(|(_, node)| wanted(node)).map(|(name, _)| name.clone()).collect()
     }

@@ -48,6 +48,14 @@ fn badge(checked: &Checked) -> (bool, String) {
 fn gate(check: &Check, requirement: Requirement) -> Block {
     let (word, why) = match words::shortfall(check, requirement) {
         Some(why) => (Span::bad("FAIL"), why),
+        None if !check
+            .rows
+            .iter()
+            .flat_map(|row| &row.faults)
+            .any(|it| it.kind == requirement.0) =>
+        {
+            (Span::good("PASS"), format!("writes commit, and there is no {requirement} to lose"))
+        }
         None => (Span::good("PASS"), format!("no {requirement} failure stops writes")),
     };
     Block::Verdict(word, format!("--require {requirement}: {why}"))

@@ -46,6 +46,7 @@ pub fn verdict(check: &Check) -> String {
         alone.iter().filter(|row| !row.survives()).map(|row| describe(&row.faults)).collect();
     let tried = count(alone.len(), "single failure");
     let mut text = match fatal.len() {
+        _ if !check.at_rest.is_any() => "No write commits, even with nothing failing.".into(),
         0 => format!("Writes resume after each of the {tried} tried."),
         stops => format!("Writes stop after {stops} of {tried}: {}.", some_of(&fatal)),
     };
@@ -71,6 +72,7 @@ pub fn verdict(check: &Check) -> String {
 pub fn shortfall(check: &Check, requirement: Requirement) -> Option<String> {
     let Requirement(kind) = requirement;
     Some(match check.shortfall(requirement)? {
+        Shortfall::NeverCommits => "no write commits even with nothing failing".into(),
         Shortfall::Fatal(fatal) => {
             format!(
                 "writes stop after the loss of {}",

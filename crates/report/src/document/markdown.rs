@@ -27,9 +27,10 @@ fn block(block: &Block) -> Option<String> {
             fields.iter().map(|(name, value)| format!("- **{name}:** {}\n", span(value))).collect()
         }
         Block::Table(cells) => table(cells),
-        Block::Expectations(rows) => {
-            table(&Table::new(&["verdict", "line", "expectation", "found"], rows.iter().map(cells)))
-        }
+        Block::Expectations(rows) => table(&Table::new(
+            &["verdict", "line", "expectation", "found", "evidence"],
+            rows.iter().map(cells),
+        )),
         Block::Code(code) => fenced(code),
         Block::FailedStep(step) => fenced(&step.uncoloured()),
         Block::Figure(_) => return None,
@@ -83,8 +84,11 @@ fn table(Table { columns, rows }: &Table) -> String {
     top + &rows.iter().map(|row| line(&row.cells)).collect::<String>()
 }
 
-fn cells(ExpectationRow { verdict, line, text, findings }: &ExpectationRow) -> Vec<String> {
-    vec![verdict.text.clone(), line.to_string(), text.clone(), findings.clone()]
+fn cells(
+    ExpectationRow { verdict, line, text, findings, evidence }: &ExpectationRow,
+) -> Vec<String> {
+    let evidence = evidence.clone().unwrap_or_default();
+    vec![verdict.text.clone(), line.to_string(), text.clone(), findings.clone(), evidence]
 }
 
 fn fenced(code: &str) -> String {

@@ -27,6 +27,8 @@ pub(crate) struct ExpectationRow {
     pub text: String,
     /// What was found. It may be empty.
     pub findings: String,
+    /// What the verdict rests on, if the line ran.
+    pub evidence: Option<String>,
 }
 
 /// What a failure takes down, and what it leaves.

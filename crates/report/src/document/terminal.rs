@@ -5,6 +5,9 @@ use comfy_table::{ContentArrangement, presets};
 use super::{Block, ExpectationRow, Prose, Section, Span, Style, Table};
 use crate::text::{BAD, GOOD, HEADING, WARNING, WIDTH, hanging, paint, plain, plain_lines};
 
+/// A little deeper than the expectation above it.
+const EVIDENCE_INDENT: &str = "                     ";
+
 pub(crate) fn render(sections: &[Section]) -> String {
     let each = sections.iter().map(|it| it.blocks.iter().map(block).collect::<String>());
     each.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
@@ -71,10 +74,11 @@ fn table(Table { columns, rows }: &Table) -> String {
     table.trim_fmt() + "\n"
 }
 
-fn expectation(ExpectationRow { verdict, line, text, findings }: &ExpectationRow) -> String {
+fn expectation(
+    ExpectationRow { verdict, line, text, findings, evidence }: &ExpectationRow,
+) -> String {
     let verdict = span(&Span { text: format!("{:<7}", verdict.text), ..*verdict });
-    hanging(
-        &format!("  {verdict} line {line:<3} "),
-        &plain_lines(&format!("{text:<40}  {findings}")),
-    )
+    let lead = format!("  {verdict} line {line:<3} ");
+    let evidence = evidence.iter().map(|evidence| hanging(EVIDENCE_INDENT, &plain_lines(evidence)));
+    hanging(&lead, &plain_lines(&format!("{text:<40}  {findings}"))) + &evidence.collect::<String>()
 }

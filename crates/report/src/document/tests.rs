@@ -26,6 +26,7 @@ fn every_block(mut text: impl FnMut() -> String) -> Document {
             line: 9,
             text: text(),
             findings: text(),
+            evidence: Some(text()),
         }]),
         Block::Code(text()),
         Block::FailedStep(FailedStep {

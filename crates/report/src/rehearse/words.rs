@@ -74,8 +74,14 @@ fn fatal((failure, &times): (&Failure, &u64), seeds: u64) -> String {
 /// What went wrong in a step, in a sentence.
 pub fn trouble(row: &Row) -> Option<String> {
     let refused = row.refusal.as_ref().map(|error| format!("refused with \"{error}\""));
-    let stopped = (row.outcome >= StepResult::Outage && row.writes_stop)
-        .then(|| "no write commits until more is done".into());
+    let stopped = match row.write_gaps.iter().max() {
+        _ if row.outcome < StepResult::Outage => None,
+        _ if row.writes_stop => Some("no write commits until more is done".into()),
+        Some(gap) if row.outcome == StepResult::Outage => {
+            Some(format!("no write commits for {}, and then they resume", duration(*gap)))
+        }
+        _ => None,
+    };
     let lost = (row.lost_writes > 0)
         .then(|| format!("loses up to {}", count(row.lost_writes, "acknowledged write")));
     let parts: Vec<String> = [refused, stopped, lost].into_iter().flatten().collect();

@@ -2,7 +2,7 @@
 
 use quorumlab_judge::Summary;
 use quorumlab_judge::outcome::Measure;
-use quorumlab_judge::summary::StepSummary;
+use quorumlab_judge::summary::{Evidence, StepSummary};
 use quorumlab_model::Scenario;
 use quorumlab_model::scenario::{Expectation, Step};
 use serde::Serialize;
@@ -26,7 +26,11 @@ pub fn block(scenario: &Scenario, summary: &Summary) -> Block {
         let (verdict, extent) = verdict(total, summary.seeds);
         let findings: Vec<_> = [extent, measured(&total.measures)].into_iter().flatten().collect();
         let (line, text) = (total.line, expectation.to_string());
-        ExpectationRow { verdict, line, text, findings: findings.join("; ") }
+        let evidence = total.evidence.as_ref().map(|Evidence { seed, text }| match summary.seeds {
+            1 => text.clone(),
+            _ => format!("seed {seed}: {text}"),
+        });
+        ExpectationRow { verdict, line, text, findings: findings.join("; "), evidence }
     };
     Block::Expectations(each(scenario, summary).map(row).collect())
 }
@@ -59,6 +63,13 @@ pub struct StepResultJson {
     elapsed_ms: Option<SpreadJson>,
     #[serde(skip_serializing_if = "Option::is_none")]
     measured: Option<SpreadJson>,
+    evidence: Option<EvidenceJson>,
+}
+
+#[derive(Serialize)]
+struct EvidenceJson {
+    seed: u64,
+    text: String,
 }
 
 pub fn json(scenario: &Scenario, summary: &Summary) -> Vec<ExpectationJson> {
@@ -78,6 +89,7 @@ pub fn result(total: &StepSummary, seeds: u64) -> StepResultJson {
         held: total.held,
         elapsed_ms: total.elapsed().map(spread),
         measured: metric.map(|ranks| ranks.map(number).into()),
+        evidence: total.evidence.clone().map(|Evidence { seed, text }| EvidenceJson { seed, text }),
     }
 }
 
@@ -90,7 +102,8 @@ pub fn shown(measure: Measure) -> String {
     match measure {
         Measure::Elapsed(time) | Measure::Latency(time) => duration(time),
         Measure::Count(count) => count.to_string(),
-        Measure::Share(_) => format!("{:.1}%", number(measure)),
+        // Rounded down, so that a failed write never shows as 100%.
+        Measure::Share(share) => format!("{:.1}%", f64::from(share.per_million / 1000) / 10.0),
     }
 }
 

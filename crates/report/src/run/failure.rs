@@ -19,7 +19,7 @@ const SEEDS_SHOWN: usize = 10;
 /// What went wrong in a step, if anything did.
 pub fn complaint(step: &StepOutcome) -> Option<(&'static str, &str)> {
     match &step.verdict {
-        Verdict::Ok | Verdict::Refused { expected: true, .. } => None,
+        Verdict::Done | Verdict::Held { .. } | Verdict::Refused { expected: true, .. } => None,
         Verdict::Refused { error, .. } => Some(("the step was refused", error)),
         Verdict::Failed { seen } => Some(("the expectation did not hold", seen)),
     }

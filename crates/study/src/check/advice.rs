@@ -5,7 +5,7 @@ use quorumlab_model::units::{Size, format_duration};
 use quorumlab_model::{Name, Topology};
 
 use super::fault::{Fault, Kind};
-use super::result::{Row, Warning};
+use super::result::{Reach, Row, Warning};
 use crate::subject::{Subject, is_control_plane};
 
 const MOST_VOTERS: usize = 7;
@@ -36,10 +36,11 @@ pub(super) fn assumptions(whole: &Topology, subject: &Subject) -> Vec<String> {
     assumptions
 }
 
-pub(super) fn warnings(subject: &Subject, rows: &[Row]) -> Vec<Warning> {
+pub(super) fn warnings(subject: &Subject, at_rest: &Reach, rows: &[Row]) -> Vec<Warning> {
     let found = [
         ("unknown-placement", unknown_placement(subject)),
         ("unstarted-member", unstarted(subject)),
+        ("unwritable-voter", unwritable(at_rest)),
         ("two-sites", two_sites(subject)),
         ("timeouts-too-tight", tight_timeouts(subject)),
         ("stacked-large-cluster", stacked(subject)),
@@ -106,6 +107,17 @@ fn unstarted(subject: &Subject) -> Option<String> {
             "registered but never started: {}. Such a voter raises the quorum and gives no vote, \
              and such a learner blocks the next. Start it or remove it",
             members.join(", ")
+        )
+    })
+}
+
+fn unwritable(at_rest: &Reach) -> Option<String> {
+    let voters = [&at_rest.never[..], &at_rest.sometimes].concat();
+    (at_rest.is_any() && !voters.is_empty()).then(|| {
+        format!(
+            "with nothing failing, writes do not always commit through {}. Such a voter has \
+             failed already. Look at its links and its disk",
+            voters.join(", ")
         )
     })
 }

@@ -57,12 +57,21 @@ pub fn check(
     }
 
     let quorum = quorum(subject.topology.voters().len());
+    let at_rest = trial::at_rest(bench, &idle)?;
+    let is_fatal_member =
+        |row: &Row| !row.survives() && row.lone_fault().is_some_and(|it| it.kind == Kind::Member);
+    let spare = if rows.iter().any(is_fatal_member) {
+        0
+    } else {
+        at_rest.always.len().saturating_sub(quorum)
+    };
     Ok(Check {
         quorum,
-        tolerated_failures: subject.started_voters().len().saturating_sub(quorum),
+        tolerated_failures: spare,
         assumptions: advice::assumptions(topology, &subject),
-        warnings: advice::warnings(&subject, &rows),
+        warnings: advice::warnings(&subject, &at_rest, &rows),
         suggestions: suggest::suggestions(bench, &idle, &rows)?,
+        at_rest,
         rows,
         seeds,
         few_seeds: bench.few_seeds(),

@@ -31,6 +31,8 @@ impl fmt::Display for Requirement {
 /// Why a requirement is not met.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Shortfall {
+    /// No write commits even with nothing failing.
+    NeverCommits,
     /// Writes stop after each of these.
     Fatal(Vec<Vec<Fault>>),
     /// The site of these voters is unknown.
@@ -44,6 +46,9 @@ pub enum Shortfall {
 impl Check {
     /// `None` if it is met. A combination counts if all that fails in it is of the kind.
     pub fn shortfall(&self, Requirement(kind): Requirement) -> Option<Shortfall> {
+        if !self.at_rest.is_any() {
+            return Some(Shortfall::NeverCommits);
+        }
         let rows = self.rows.iter().filter(|row| row.faults.iter().all(|it| it.kind == kind));
         let fatal: Vec<_> =
             rows.clone().filter(|it| !it.survives()).map(|it| it.faults.clone()).collect();

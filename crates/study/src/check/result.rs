@@ -15,8 +15,10 @@ use crate::subject::Subject;
 pub struct Check {
     pub subject: Subject,
     pub quorum: usize,
-    /// A voter that never started has failed already.
+    /// A voter that commits nothing at rest has failed already.
     pub tolerated_failures: usize,
+    /// The voters that started, by whether writes through them commit with nothing failing.
+    pub at_rest: Reach,
     pub assumptions: Vec<String>,
     pub warnings: Vec<Warning>,
     /// Members, domains, sites and links, and then their combinations.
@@ -140,6 +142,11 @@ pub struct Reach {
 }
 
 impl Reach {
+    /// Whether anyone answered on any seed.
+    pub fn is_any(&self) -> bool {
+        !self.always.is_empty() || !self.sometimes.is_empty()
+    }
+
     /// Whether someone was asked, and all of them answered on every seed.
     pub fn is_full(&self) -> bool {
         !self.always.is_empty() && self.sometimes.is_empty() && self.never.is_empty()

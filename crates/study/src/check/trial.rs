@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use quorumlab_judge::Spread;
+use quorumlab_judge::outcome::RunError;
 use quorumlab_model::quorum::possible_leaders;
 use quorumlab_model::scenario::{Action, Counter, Expectation, Step, Target, Traffic};
 use quorumlab_model::topology::{BalancerKind, NodeRole};
@@ -11,6 +12,7 @@ use quorumlab_model::{InputError, Name, Plan};
 
 use super::fault::{Effect, Fault, LeaderPlace, describe, failures};
 use super::result::{Api, Case, Reach, Service};
+use crate::bench::Bench;
 use crate::script::{Mark, Readings, Script, who};
 use crate::subject::Subject;
 
@@ -211,6 +213,16 @@ impl ServiceMarks {
             api,
         }
     }
+}
+
+/// Through which voters writes commit when nothing fails.
+pub(super) fn at_rest(bench: &Bench<'_>, subject: &Subject) -> Result<Reach, RunError> {
+    let mut script = Script::default();
+    let ask =
+        |voter: Name| (voter.clone(), script.succeed(Traffic::Writes, voter, subject.patience()));
+    let asked: Asked = subject.started_voters().into_iter().map(ask).collect();
+    let runs = bench.run_all(&[subject.plan("at-rest", script)?], bench.few_seeds())?;
+    Ok(reach(&asked, &runs[0]))
 }
 
 fn reach(asked: &Asked, runs: &[Readings]) -> Reach {

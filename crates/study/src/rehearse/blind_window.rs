@@ -11,10 +11,10 @@ use quorumlab_model::units::Span;
 use quorumlab_model::{Name, Settings};
 
 use super::Hazard;
-use super::trial::{Ending, Trials};
+use super::trial::{Consequence, Trials};
 
-const FATAL: Ending = Ending { accepted: true, writes_stop: true };
-const PREVENTED: Ending = Ending { accepted: false, writes_stop: false };
+const FATAL: Consequence = Consequence { accepted: true, writes_stop: true };
+const PREVENTED: Consequence = Consequence { accepted: false, writes_stop: false };
 
 /// For a step after which writes go on. `fatal` are the failures that would stop them.
 pub fn hazards(
@@ -25,7 +25,7 @@ pub fn hazards(
     if !changes_membership(trials.step()) || !trials.plan.settings.strict_reconfig {
         return Ok(None);
     }
-    if written.steps[trials.index].verdict != Verdict::Ok {
+    if written.steps[trials.index].verdict != Verdict::Done {
         return behind_the_refusal(trials, written);
     }
     let mut members = BTreeSet::new();
@@ -62,7 +62,7 @@ fn behind_the_refusal(trials: &Trials<'_>, written: &Outcome) -> Result<Option<H
     // Earlier refused changes would go through as well, and be to blame instead.
     let mut earlier = trials.script([]);
     for (step, outcome) in earlier.iter_mut().zip(&written.steps) {
-        if changes_membership(step) && outcome.verdict != Verdict::Ok {
+        if changes_membership(step) && outcome.verdict != Verdict::Done {
             *step = Step::Wait(Span::Fixed(outcome.ended.saturating_sub(outcome.started)));
         }
     }
@@ -96,8 +96,8 @@ fn hypothetically(
     what: &str,
     script: Vec<Step>,
     settings: &Settings,
-) -> Result<Option<Ending>, RunError> {
-    match trials.ending(what, script, settings) {
+) -> Result<Option<Consequence>, RunError> {
+    match trials.consequence(what, script, settings) {
         Err(RunError::Input(_)) => Ok(None),
         other => other,
     }

@@ -1,71 +1,103 @@
 //! Names each step's outcome on one seed, and decides whether the runbook saw it coming.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
 use quorumlab_judge::Outcome;
-use quorumlab_judge::outcome::{Measure, Verdict};
-use quorumlab_model::Plan;
+use quorumlab_judge::outcome::{Measure, RunError, StepOutcome, Verdict};
 use quorumlab_model::scenario::{Counter, Expectation, Step, Traffic};
+use quorumlab_model::{Name, Plan};
 
 use super::StepResult;
-use super::trial::Aftermath;
+use super::trial::{Aftermath, Trials, patience};
 
 #[derive(Clone, Copy)]
-pub struct Ruling {
+pub struct Assessment {
     pub outcome: StepResult,
     pub expected: bool,
     /// By this step, and not before it.
     pub lost_writes: u64,
 }
 
-/// `rows` pairs each rehearsed step's place in the scenario with what it leaves.
-pub fn rulings(plan: &Plan, written: &Outcome, rows: &[(usize, &Aftermath)]) -> Vec<Ruling> {
-    let held = |from: usize, to: usize| {
-        let steps = plan.scenario.steps.iter().zip(&written.steps).take(to).skip(from);
-        steps.filter_map(|(step, outcome)| match &step.value {
-            Step::Expect(it) if outcome.verdict == Verdict::Ok => Some((it, outcome.measured)),
+/// `rows` pairs each rehearsed step's trials with what it leaves.
+pub fn assess(
+    plan: &Plan,
+    written: &Outcome,
+    rows: &[(&Trials, &Aftermath)],
+) -> Result<Vec<Assessment>, RunError> {
+    let held = |places: Range<usize>| {
+        let steps = plan.scenario.steps.iter().zip(&written.steps).take(places.end);
+        steps.skip(places.start).filter_map(|(step, outcome)| match &step.value {
+            Step::Expect(it) if outcome.verdict.passed() => Some((it, outcome)),
             _ => None,
         })
     };
-    let mut rulings = Vec::new();
-    let mut lost_before = 0;
-    // Consecutive steps without writes are one outage, which one expectation can own up to.
-    for stretch in rows.chunk_by(|(_, a), (_, b)| a.writes_stop == b.writes_stop) {
-        let end = rows.get(rulings.len() + stretch.len()).map_or(usize::MAX, |(index, _)| *index);
-        let outage_expected = held(stretch[0].0, end).any(|(it, _)| foresees_outage(it));
-        for (place, &(index, aftermath)) in stretch.iter().enumerate() {
+    let (mut assessments, mut lost_before) = (Vec::new(), 0);
+    // Consecutive steps without writes are one outage, which the lines among them can own up to.
+    for stretch in outages(plan, rows).chunk_by(|one, next| one == next) {
+        let (is_outage, (stretch, later)) =
+            (stretch[0], rows[assessments.len()..].split_at(stretch.len()));
+        let (first, aftermath) = stretch[0];
+        let writers = if is_outage { first.writers_before(written)? } else { Vec::new() };
+        let end = later.first().map_or(usize::MAX, |(trials, _)| trials.index);
+        let survivors = writers.iter().filter(|voter| aftermath.running.contains(voter));
+        let outage_expected = foresees_outage(held(first.index..end), survivors);
+        for (place, &(&Trials { index, .. }, aftermath)) in stretch.iter().enumerate() {
             let lost_writes = aftermath.lost_writes.saturating_sub(lost_before);
             lost_before += lost_writes;
-            let refusal_expected = match written.steps[index].verdict {
-                Verdict::Refused { expected, .. } => Some(expected),
-                Verdict::Ok | Verdict::Failed { .. } => None,
-            };
+            let verdict = &written.steps[index].verdict;
             // A refusal does not hide the outage that the refused step itself began.
-            let begins_outage = aftermath.writes_stop && place == 0 && !rulings.is_empty();
+            let begins_outage = place == 0 && !writers.is_empty();
             let (outcome, foreseen) = if lost_writes > 0 {
-                (StepResult::DataLoss, held(index, usize::MAX).any(foresees_loss))
-            } else if refusal_expected.is_some() && !begins_outage {
+                (StepResult::DataLoss, held(index..usize::MAX).any(foresees_loss))
+            } else if matches!(verdict, Verdict::Refused { .. }) && !begins_outage {
                 (StepResult::Refused, true)
-            } else if aftermath.writes_stop {
+            } else if is_outage {
                 (StepResult::Outage, outage_expected)
             } else {
                 (StepResult::Ok, true)
             };
-            let expected = foreseen && refusal_expected != Some(false);
-            rulings.push(Ruling { outcome, expected, lost_writes });
+            assessments.push(Assessment {
+                outcome,
+                expected: foreseen && verdict.passed(),
+                lost_writes,
+            });
         }
     }
-    rulings
+    Ok(assessments)
 }
 
-fn foresees_outage(expectation: &Expectation) -> bool {
-    matches!(
-        expectation,
-        Expectation::FailFor { traffic: Traffic::Writes, .. }
-            | Expectation::NoLeader { .. }
-            | Expectation::ApiDown { .. }
-    )
+/// For each row, whether writes stop or pause for longer than the patience. The step that ends an
+/// outage is not to blame for the part before it.
+fn outages(plan: &Plan, rows: &[(&Trials, &Aftermath)]) -> Vec<bool> {
+    let each = rows.iter().scan(false, |is_outage, (_, aftermath)| {
+        let gap =
+            aftermath.write_gap.map(|gap| if *is_outage { gap.since_step } else { gap.whole });
+        *is_outage = aftermath.writes_stop || gap > Some(patience(plan));
+        Some(*is_outage)
+    });
+    each.collect()
 }
 
-fn foresees_loss((expectation, measured): (&Expectation, Option<Measure>)) -> bool {
+/// The lines must speak for every voter that the outage has cut off.
+fn foresees_outage<'a, 'v>(
+    held: impl Iterator<Item = (&'a Expectation, &'a StepOutcome)>,
+    mut survivors: impl Iterator<Item = &'v Name>,
+) -> bool {
+    let is_about_writes = |expectation: &Expectation| {
+        matches!(
+            expectation,
+            Expectation::FailFor { traffic: Traffic::Writes, .. }
+                | Expectation::NoLeader { .. }
+                | Expectation::ApiDown { .. }
+        )
+    };
+    let lines: Vec<_> = held.filter(|(expectation, _)| is_about_writes(expectation)).collect();
+    let covered: BTreeSet<_> = lines.iter().flat_map(|(_, outcome)| &outcome.covered).collect();
+    !lines.is_empty() && survivors.all(|voter| covered.contains(voter))
+}
+
+fn foresees_loss((expectation, outcome): (&Expectation, &StepOutcome)) -> bool {
     matches!(expectation, Expectation::Count { counter: Counter::LostWrites, .. })
-        && measured != Some(Measure::Count(0))
+        && outcome.measured != Some(Measure::Count(0))
 }

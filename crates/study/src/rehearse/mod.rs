@@ -73,7 +73,7 @@ pub fn rehearse(
             .inspect(|_| on_progress())
             .collect();
         let probed = probed.into_iter().collect::<Result<Vec<_>, _>>()?;
-        rehearsal.add_seed(plan, written, probed);
+        rehearsal.add_seed(plan, written, probed)?;
     }
     rehearsal.warnings.sort_by_key(|warning| warning.line);
     Ok(rehearsal)
@@ -128,23 +128,24 @@ fn further_failures(plan: &Plan, index: usize, aftermath: &Aftermath) -> Vec<Fai
 }
 
 impl Rehearsal {
-    fn add_seed(&mut self, plan: &Plan, written: Outcome, probed: Vec<Probed<'_>>) {
+    fn add_seed(
+        &mut self,
+        plan: &Plan,
+        written: Outcome,
+        probed: Vec<Probed<'_>>,
+    ) -> Result<(), RunError> {
         let seed = written.seed;
-        let aftermaths =
-            probed.iter().map_while(|it| Some((it.trials.index, it.aftermath.as_ref()?)));
-        let rulings = expected::rulings(plan, &written, &aftermaths.collect::<Vec<_>>());
+        let aftermaths = probed.iter().map_while(|it| Some((&it.trials, it.aftermath.as_ref()?)));
+        let assessments = expected::assess(plan, &written, &aftermaths.collect::<Vec<_>>())?;
         let mut split = false;
-        for (place, (probed, ruling)) in probed.iter().zip(rulings).enumerate() {
+        for (place, (probed, assessment)) in probed.iter().zip(assessments).enumerate() {
             let Some(aftermath) = &probed.aftermath else { break };
             let step = &plan.scenario.steps[probed.trials.index];
             if place == self.steps.len() {
                 self.steps.push(Row::new(step, aftermath));
             }
-            let refusal = match &written.steps[probed.trials.index].verdict {
-                Verdict::Refused { error, .. } => Some(error),
-                Verdict::Ok | Verdict::Failed { .. } => None,
-            };
-            self.steps[place].add_seed(seed, ruling, refusal, aftermath, &probed.fatal);
+            let refusal = written.steps[probed.trials.index].verdict.refusal();
+            self.steps[place].add_seed(seed, assessment, refusal, aftermath, &probed.fatal);
             let splits = aftermath.split_brain && !std::mem::replace(&mut split, true);
             for hazard in probed.hazards.iter().cloned().chain(splits.then_some(Hazard::SplitBrain))
             {
@@ -178,6 +179,7 @@ impl Rehearsal {
             self.violations.extend(log.breaches);
         }
         self.as_written.add(written);
+        Ok(())
     }
 
     fn warn(&mut self, line: usize, hazard: Hazard) {

@@ -11,7 +11,7 @@ use quorumlab_model::Name;
 use quorumlab_model::quorum::Failure;
 use quorumlab_model::scenario::{Located, Step};
 
-use super::expected::Ruling;
+use super::expected::Assessment;
 use super::trial::Aftermath;
 
 #[derive(Clone, Debug)]
@@ -58,7 +58,8 @@ pub struct Row {
     pub learners: Vec<Name>,
     /// Whether, on any seed, writes do not resume unless the operator does more.
     pub writes_stop: bool,
-    /// The longest time without a write, on each seed on which they resume. Empty for a wait.
+    /// The longest time without a write, on each seed on which they resume. A wait has one only
+    /// if it is an outage.
     pub write_gaps: Vec<Duration>,
     /// The most acknowledged writes that it lost on one seed.
     pub lost_writes: u64,
@@ -86,17 +87,19 @@ impl Row {
     pub(super) fn add_seed(
         &mut self,
         seed: u64,
-        ruling: Ruling,
-        refusal: Option<&String>,
+        assessment: Assessment,
+        refusal: Option<&str>,
         aftermath: &Aftermath,
         fatal: &[Failure],
     ) {
-        self.outcome = self.outcome.max(ruling.outcome);
-        self.surprise = self.surprise.or((!ruling.expected).then_some((seed, ruling.outcome)));
-        self.refusal = self.refusal.take().or(refusal.cloned());
+        self.outcome = self.outcome.max(assessment.outcome);
+        self.surprise =
+            self.surprise.or((!assessment.expected).then_some((seed, assessment.outcome)));
+        self.refusal = self.refusal.take().or(refusal.map(String::from));
         self.writes_stop |= aftermath.writes_stop;
-        self.write_gaps.extend(aftermath.write_gap);
-        self.lost_writes = self.lost_writes.max(ruling.lost_writes);
+        let has_gap = self.step.is_action() || assessment.outcome == StepResult::Outage;
+        self.write_gaps.extend(aftermath.write_gap.filter(|_| has_gap).map(|gap| gap.since_step));
+        self.lost_writes = self.lost_writes.max(assessment.lost_writes);
         for failure in fatal {
             *self.fatal.entry(failure.clone()).or_default() += 1;
         }

@@ -3,11 +3,11 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use quorumlab_judge::outcome::{Measure, RunError, RunOptions, StepOutcome, Verdict};
-use quorumlab_judge::{Lab, run};
+use quorumlab_judge::outcome::{Measure, RunError, RunOptions, StepOutcome, Verdict, WriteGap};
+use quorumlab_judge::{Lab, Outcome, run};
 use quorumlab_model::quorum::Failure;
 use quorumlab_model::scenario::{
-    Action, Comparison, Counter, Expectation, Located, Step, Target, Traffic,
+    Action, Comparison, Counter, Expectation, Located, Step, Target, Traffic, Who,
 };
 use quorumlab_model::units::Span;
 use quorumlab_model::{Name, Plan, Scenario, Settings};
@@ -27,8 +27,10 @@ pub fn patience(plan: &Plan) -> Duration {
 /// How a step leaves the cluster, if the operator does nothing more.
 pub struct Aftermath {
     pub writes_stop: bool,
-    /// The longest time without a write, for an action after which they go on.
-    pub write_gap: Option<Duration>,
+    /// The longest time without a write, where they go on and that can be measured.
+    pub write_gap: Option<WriteGap>,
+    /// The members that still run.
+    pub running: Vec<Name>,
     pub voters: Vec<Name>,
     pub learners: Vec<Name>,
     /// Since the runbook began.
@@ -38,7 +40,7 @@ pub struct Aftermath {
 
 /// A variation's last step was accepted or not, and then writes stopped or not.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Ending {
+pub struct Consequence {
     pub accepted: bool,
     pub writes_stop: bool,
 }
@@ -98,8 +100,9 @@ impl<'a> Trials<'a> {
             Step::Expect(Expectation::Count { counter, comparison: Comparison::AtLeast, limit: 0 })
         };
         let counts = [count(Counter::LostWrites), count(Counter::WritableClusters)];
-        let script =
-            self.script([self.step().clone(), linger, self.probe()].into_iter().chain(counts));
+        let script = self.script(
+            [self.step().clone(), linger, self.probe(Target::All.into())].into_iter().chain(counts),
+        );
         let steps = self.run("with nothing more done", script, settings)?;
         let Some([step, _, probe, lost, clusters]) = steps.get(self.index..) else {
             return Ok(None);
@@ -110,16 +113,37 @@ impl<'a> Trials<'a> {
             _ => 0,
         };
         let is_action = matches!(self.step(), Step::Act(_) | Step::Try(_));
-        let measurable = is_action && (loaded || !founds_cluster);
-        let gap = |waited| if loaded { step.write_outage } else { waited };
+        let measurable = loaded || (is_action && !founds_cluster);
+        let gap = |waited| {
+            if loaded { step.write_gap } else { WriteGap { since_step: waited, whole: waited } }
+        };
         Ok(Some(Aftermath {
             writes_stop: first_write(probe).is_none(),
             write_gap: first_write(probe).filter(|_| measurable).map(gap),
+            running: probe.running.clone(),
             voters: probe.voters.clone(),
             learners: probe.learners.clone(),
             lost_writes: counted(lost),
             split_brain: counted(clusters) > 1,
         }))
+    }
+
+    /// The voters through which a write would commit if the runbook ended before the step.
+    pub fn writers_before(&self, written: &Outcome) -> Result<Vec<Name>, RunError> {
+        let voters = match self.index.checked_sub(1).map(|index| &written.steps[index]) {
+            Some(before) => {
+                before.running.iter().filter(|it| !before.learners.contains(it)).cloned().collect()
+            }
+            None => self.plan.topology.voters(),
+        };
+        let mut writers = Vec::new();
+        for voter in voters {
+            let script = self.script([self.probe(voter.clone().into())]);
+            let steps =
+                self.run(&format!("left out, writing via {voter}"), script, &self.plan.settings)?;
+            writers.extend(steps.get(self.index).and_then(first_write).map(|_| voter));
+        }
+        Ok(writers)
     }
 
     /// Whether this failure, right after the step, stops writes.
@@ -129,34 +153,33 @@ impl<'a> Trials<'a> {
             Failure::Link(name) | Failure::Domain(name) => Action::Fail(name),
         });
         let what = format!("followed by `{fault}`");
-        let ending =
-            self.ending(&what, self.script([self.step().clone(), fault]), &self.plan.settings)?;
-        Ok(ending.is_some_and(|ending| ending.writes_stop))
+        let consequence = self.consequence(
+            &what,
+            self.script([self.step().clone(), fault]),
+            &self.plan.settings,
+        )?;
+        Ok(consequence.is_some_and(|consequence| consequence.writes_stop))
     }
 
     /// `None` if an invariant broke first.
-    pub fn ending(
+    pub fn consequence(
         &self,
         what: &str,
         mut script: Vec<Step>,
         settings: &Settings,
-    ) -> Result<Option<Ending>, RunError> {
+    ) -> Result<Option<Consequence>, RunError> {
         let last = script.len() - 1;
-        script.push(self.probe());
+        script.push(self.probe(Target::All.into()));
         let steps = self.run(what, script, settings)?;
         let Some([step, probe]) = steps.get(last..) else { return Ok(None) };
-        let accepted = step.verdict == Verdict::Ok;
-        Ok(Some(Ending { accepted, writes_stop: first_write(probe).is_none() }))
+        let accepted = step.verdict == Verdict::Done;
+        Ok(Some(Consequence { accepted, writes_stop: first_write(probe).is_none() }))
     }
 
-    /// Tries writes through every member. It ends at the first commit, which keeps trials short.
-    fn probe(&self) -> Step {
+    /// Tries writes through these members. It ends at the first commit, which keeps trials short.
+    fn probe(&self, via: Who) -> Step {
         let during = Span::Fixed(patience(self.plan));
-        Step::Expect(Expectation::FailFor {
-            traffic: Traffic::Writes,
-            via: Target::All.into(),
-            during,
-        })
+        Step::Expect(Expectation::FailFor { traffic: Traffic::Writes, via, during })
     }
 
     fn run(
@@ -193,7 +216,7 @@ impl<'a> Trials<'a> {
 
 /// How long the probe waited for a commit, if one came.
 fn first_write(probe: &StepOutcome) -> Option<Duration> {
-    // With no member to send to, the probe also fails, but at once.
-    let waited = probe.ended.saturating_sub(probe.started);
-    (probe.verdict != Verdict::Ok && !waited.is_zero()).then_some(waited)
+    // It also fails when it has no member to send to.
+    let committed = !probe.verdict.passed() && !probe.covered.is_empty();
+    committed.then(|| probe.ended.saturating_sub(probe.started))
 }

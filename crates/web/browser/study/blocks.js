@@ -62,12 +62,12 @@ function table({ columns, rows }, diagram) {
 
 /** @param {ExpectationRow[]} expectations */
 function expectationTable(expectations) {
-  const rows = expectations.map(({ verdict, line, text, findings }) => ({
-    cells: [verdict.text, String(line), text, findings],
+  const rows = expectations.map(({ verdict, line, text, findings, evidence }) => ({
+    cells: [verdict.text, String(line), text, findings, evidence ?? ""],
     good: verdict.style === "good",
     damage: null,
   }));
-  return table({ columns: ["verdict", "line", "expectation", "found"], rows }, null);
+  return table({ columns: ["verdict", "line", "expectation", "found", "evidence"], rows }, null);
 }
 
 /**

@@ -58,16 +58,12 @@ pub fn steps(plan: &Plan, outcome: &Outcome) -> Vec<Step> {
 }
 
 fn result(step: &StepOutcome) -> Option<String> {
-    Some(match (&step.verdict, step.measured) {
-        (Verdict::Failed { seen }, _) => seen.clone(),
-        (Verdict::Refused { error, .. }, _) => error.clone(),
-        (Verdict::Ok, measure) => match measure? {
-            Measure::Elapsed(time) => format!("after {}", duration(time)),
-            Measure::Latency(time) => duration(time),
-            Measure::Count(count) => format!("counted {count}"),
-            Measure::Share(share) => share.to_string(),
-        },
-    })
+    match (&step.verdict, step.measured) {
+        (Verdict::Held { evidence }, Some(Measure::Elapsed(time))) => {
+            Some(format!("after {}: {evidence}", duration(time)))
+        }
+        (verdict, _) => verdict.evidence().or(verdict.refusal()).map(String::from),
+    }
 }
 
 /// The answer to each step's own request. After a `try`, it comes while later steps run.

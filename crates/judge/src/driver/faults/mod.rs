@@ -7,17 +7,18 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use quorumlab_model::change::{Change, Machine, Service};
+use quorumlab_model::change::{Change, Machine};
 use quorumlab_model::topology::{DomainKind, Path};
 use quorumlab_model::{Name, Plan};
 
 use self::network::Network;
-use super::who::Group;
+use crate::layout;
+use crate::observed::Group;
 
 pub struct Faults<'a> {
     plan: &'a Plan,
     pub network: Network,
-    hosts: BTreeMap<Name, Host>,
+    hosts: BTreeMap<Name, MachineState>,
     /// Sites that were powered off by name.
     dark_sites: BTreeSet<Name>,
     /// Domains and links that were failed by name.
@@ -26,21 +27,12 @@ pub struct Faults<'a> {
     routes: BTreeMap<(Name, Name), Path>,
 }
 
-/// What the operator wants of a machine's member.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Intent {
-    NoMember,
-    Running,
-    /// Stopped, broken, or not yet registered.
-    Stopped,
-    Removed,
-}
-
-struct Host {
+struct MachineState {
     site: Option<Name>,
     /// False for the machines that stand for workers and the balancer.
     is_node: bool,
-    intent: Intent,
+    /// Whether its member is to start whenever it gets power.
+    enabled: bool,
     switched_on: bool,
     fsync: Duration,
     stalled: bool,
@@ -49,12 +41,12 @@ struct Host {
     disk: Option<Duration>,
 }
 
-impl Host {
-    fn new(machine: &Machine, intent: Intent) -> Self {
+impl MachineState {
+    fn new(machine: &Machine, enabled: bool) -> Self {
         Self {
             site: machine.site.clone(),
-            is_node: machine.services.iter().all(|service| *service == Service::Api),
-            intent,
+            is_node: layout::is_node(machine),
+            enabled,
             switched_on: true,
             fsync: machine.fsync,
             stalled: false,
@@ -88,12 +80,8 @@ impl Damage<'_> {
 impl<'a> Faults<'a> {
     pub fn new(plan: &'a Plan, machines: &[Machine]) -> Self {
         let hosts = machines.iter().map(|machine| {
-            let intent = match (machine.seat, plan.topology.nodes.get(&machine.name)) {
-                (Some(_), Some(node)) if node.started => Intent::Running,
-                (Some(_), _) => Intent::Stopped,
-                (None, _) => Intent::NoMember,
-            };
-            (machine.name.clone(), Host::new(machine, intent))
+            let started = plan.topology.nodes.get(&machine.name).is_some_and(|node| node.started);
+            (machine.name.clone(), MachineState::new(machine, machine.seat.is_some() && started))
         });
         Self {
             plan,
@@ -105,44 +93,23 @@ impl<'a> Faults<'a> {
         }
     }
 
-    pub fn has_machine(&self, name: &Name) -> bool {
-        self.hosts.contains_key(name)
-    }
-
     pub fn has_power(&self, name: &Name) -> bool {
         self.hosts.get(name).is_some_and(|host| host.has_power == Some(true))
     }
 
-    pub fn site_of(&self, name: &Name) -> Option<&Name> {
-        self.hosts.get(name)?.site.as_ref()
-    }
-
-    pub fn nodes(&self, group: &Group) -> impl Iterator<Item = &Name> {
-        let covered = self.hosts.iter().filter(|(name, it)| group.covers(name, it.site.as_ref()));
-        covered.filter(|(_, host)| host.is_node).map(|(name, _)| name)
-    }
-
-    pub fn members(&self, group: &Group) -> impl Iterator<Item = &Name> {
-        self.nodes(group).filter(|&name| match self.hosts[name].intent {
-            Intent::NoMember => false,
-            Intent::Removed => group.names.contains(name),
-            Intent::Running | Intent::Stopped => true,
-        })
-    }
-
     /// Adds the machine of a member that joins, and says whether it is new.
     pub fn place(&mut self, machine: &Machine) -> bool {
-        let is_new = !self.has_machine(&machine.name);
-        self.hosts.entry(machine.name.clone()).or_insert_with(|| Host {
+        let is_new = !self.hosts.contains_key(&machine.name);
+        self.hosts.entry(machine.name.clone()).or_insert_with(|| MachineState {
             switched_on: machine.site.as_ref().is_none_or(|site| !self.dark_sites.contains(site)),
-            ..Host::new(machine, Intent::Stopped)
+            ..MachineState::new(machine, false)
         });
         is_new
     }
 
-    pub fn intend(&mut self, name: &Name, intent: Intent) {
+    pub fn enable(&mut self, name: &Name, enabled: bool) {
         if let Some(host) = self.hosts.get_mut(name) {
-            host.intent = intent;
+            host.enabled = enabled;
         }
     }
 
@@ -201,9 +168,7 @@ impl<'a> Faults<'a> {
                     changes.push(Change::PowerOff(name.clone()));
                 } else {
                     boots.extend(before.map(|_| Change::PowerOn(name.clone())));
-                    boots.extend(
-                        (host.intent == Intent::Running).then(|| Change::Start(name.clone())),
-                    );
+                    boots.extend(host.enabled.then(|| Change::Start(name.clone())));
                 }
             }
             let fsync = (!host.stalled && !damage.hits(name, &[Storage])).then_some(host.fsync);

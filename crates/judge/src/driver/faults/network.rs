@@ -6,7 +6,7 @@ use quorumlab_model::Name;
 use quorumlab_model::scenario::LinkChange;
 use quorumlab_model::topology::Path;
 
-use crate::driver::who::Group;
+use crate::observed::Group;
 
 /// A machine and its site.
 pub type End<'a> = (&'a Name, Option<&'a Name>);
@@ -46,8 +46,11 @@ impl Network {
         self.rules.push(if one_way { Rule::OneWayCut(between) } else { Rule::Cut(between) });
     }
 
+    /// The group stays connected within itself, unless it is everyone.
     pub fn isolate(&mut self, group: Group) {
-        self.rules.push(Rule::Isolate(group));
+        let rule =
+            if group.everyone { Rule::Cut([group.clone(), group]) } else { Rule::Isolate(group) };
+        self.rules.push(rule);
     }
 
     /// It begins with the time down.

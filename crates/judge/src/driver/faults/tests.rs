@@ -2,7 +2,6 @@ use quorumlab_model::scenario::LinkChange;
 use quorumlab_model::units::Span;
 
 use super::*;
-use crate::driver::layout;
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -158,8 +157,8 @@ fn a_disk_stays_stalled_while_its_storage_is_down() {
 fn power_does_not_start_a_stopped_or_removed_member() {
     let plan = plan("cluster 3");
     let mut faults = booted(&plan);
-    faults.intend(&"a1".into(), Intent::Stopped);
-    faults.intend(&"a2".into(), Intent::Removed);
+    faults.enable(&"a1".into(), false);
+    faults.enable(&"a2".into(), false);
     faults.switch(&site("a"), false);
     faults.changes();
     faults.switch(&site("a"), true);
@@ -179,4 +178,17 @@ fn workers_get_one_machine_a_site_and_only_when_asked_about() {
     assert!(!faults.changes().contains(&Change::PowerOff(workers.clone())));
     faults.switch(&site("a"), false);
     assert_eq!(faults.changes(), [Change::PowerOff(workers)]);
+}
+
+#[test]
+fn an_api_server_gets_a_machine_only_when_asked_about_or_joined() {
+    let cluster = r#"cluster inline
+        nodes.a1 = { site = "a" }
+        nodes.api1 = { site = "a", roles = ["api"] }
+        nodes.api2 = { site = "a", roles = ["api"] }
+        end"#;
+    let machines = |step| layout::machines(&plan(&format!("{cluster}\n{step}"))).len();
+    assert_eq!(machines("power-off api1"), 1);
+    assert_eq!(machines("add learner api1 in a"), 2);
+    assert_eq!(machines("expect api up from a within 1s"), 4);
 }

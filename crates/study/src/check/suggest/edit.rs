@@ -47,7 +47,8 @@ pub enum Edit {
 
 impl Edit {
     pub(super) fn moving(topology: &Topology, voter: Name, site: Name) -> Self {
-        let leaves = faults(topology, with_enclosing(topology, &topology.nodes[&voter].domains));
+        let leaves =
+            faults(topology, topology.with_enclosing(&topology.nodes[&voter].domains).collect());
         Self::Move { voter, site, leaves }
     }
 
@@ -61,7 +62,7 @@ impl Edit {
             Kind::Link => &topology.links.get(&dependent.name)?.domains,
             _ => &topology.nodes.get(&dependent.name)?.domains,
         };
-        let leaves = &with_enclosing(topology, own) & unwanted;
+        let leaves = &topology.with_enclosing(own).collect::<BTreeSet<_>>() & unwanted;
         let around = leaves.iter().flat_map(|name| &topology.domains[name].within);
         let stays_on = around.filter(|name| !leaves.contains(*name)).cloned().collect();
         (!leaves.is_empty()).then(|| Self::Detach {
@@ -130,16 +131,6 @@ fn join(subject: &mut Subject, one: &Name, other: &Name, rtt: Duration) {
 }
 
 /// The domains, and those that they are within, however deeply.
-fn with_enclosing(topology: &Topology, own: &[Name]) -> BTreeSet<Name> {
-    let (mut all, mut unseen) = (BTreeSet::new(), Vec::from_iter(own));
-    while let Some(name) = unseen.pop() {
-        if all.insert(name.clone()) {
-            unseen.extend(&topology.domains[name].within);
-        }
-    }
-    all
-}
-
 /// In the order of their kinds, so that a host comes before its power feed.
 fn faults(topology: &Topology, domains: BTreeSet<Name>) -> Vec<Fault> {
     let fault = |name| Fault { kind: Kind::Domain(topology.domains[&name].kind), name };

@@ -1,0 +1,118 @@
+//! Which fold judges which expectation.
+
+use quorumlab_model::scenario::{Counter, Expectation};
+
+use super::background::BackgroundWrites;
+use super::caught_up::CaughtUp;
+use super::controller_restarts::ControllerRestarts;
+use super::converged::Converged;
+use super::elections::Elections;
+use super::fails_for::FailsFor;
+use super::fold::{Fold, LastAction, Ruling};
+use super::leader::Leader;
+use super::lost_writes::LostWrites;
+use super::membership::{Seated, Seats};
+use super::no_leader::NoLeader;
+use super::refused::Refused;
+use super::steps_down::StepsDown;
+use super::succeeds_for::SucceedsFor;
+use super::succeeds_within::SucceedsWithin;
+use super::value::Value;
+use super::via::Via;
+use super::within::Within;
+use super::writable_clusters::WritableClusters;
+use super::{write_latency, write_success};
+use crate::observed::Observed;
+use crate::outcome::{Measure, Verdict};
+
+pub fn fold<'a>(
+    expectation: &'a Expectation,
+    action: &LastAction,
+    seen: &Observed,
+) -> Box<dyn Fold + 'a> {
+    let limit = |within| Within::new(action.at, seen.span(within));
+    match *expectation {
+        Expectation::Leader { ref among, within } => {
+            Box::new(Leader::new(among, limit(within), action))
+        }
+        Expectation::NoLeader { ref among, during } => {
+            Box::new(NoLeader::new(among, seen.span(during)))
+        }
+        Expectation::StepsDown { ref who, within } => {
+            Box::new(StepsDown::new(who, limit(within), action, seen))
+        }
+        Expectation::SucceedWithin { traffic, ref via, within } => {
+            Box::new(SucceedsWithin::new(Via::Members(traffic, via), limit(within), action))
+        }
+        Expectation::ApiUp { ref from, within } => {
+            Box::new(SucceedsWithin::new(Via::Api(from), limit(within), action))
+        }
+        Expectation::SucceedFor { traffic, ref via, during } => {
+            Box::new(SucceedsFor::new(traffic, via, seen.span(during)))
+        }
+        Expectation::FailFor { traffic, ref via, during } => {
+            Box::new(FailsFor::new(Via::Members(traffic, via), seen.span(during)))
+        }
+        Expectation::ApiDown { ref from, during } => {
+            Box::new(FailsFor::new(Via::Api(from), seen.span(during)))
+        }
+        Expectation::CaughtUp { ref who, within } => {
+            Box::new(CaughtUp::new(who, limit(within), action, seen))
+        }
+        Expectation::Converged { within } => Box::new(Converged::new(limit(within), seen)),
+        Expectation::Voters(ref names) => Box::new(Seated::new(Seats::Voters, names)),
+        Expectation::Learners(ref names) => Box::new(Seated::new(Seats::Learners, names)),
+        Expectation::Value(ref value) => Box::new(Value::new(value.as_deref())),
+        Expectation::Refused(ref text) => Box::new(Refused::new(text.as_deref(), action)),
+        Expectation::WriteLatency { ref via, .. } => {
+            Box::new(BackgroundWrites::new(via, action, write_latency::median))
+        }
+        Expectation::WriteSuccess { ref via, .. } => {
+            Box::new(BackgroundWrites::new(via, action, write_success::share))
+        }
+        Expectation::Count { counter, .. } => match counter {
+            Counter::Elections => Box::new(Elections::new(action)),
+            Counter::ControllerRestarts => Box::new(ControllerRestarts::new(action)),
+            Counter::LostWrites => Box::new(LostWrites::default()),
+            Counter::WritableClusters => Box::new(WritableClusters::default()),
+        },
+    }
+}
+
+/// Whether its fold begins with the run, and not with the last action.
+pub fn spans_the_run(expectation: &Expectation) -> bool {
+    matches!(
+        expectation,
+        Expectation::Count { counter: Counter::LostWrites | Counter::WritableClusters, .. }
+    )
+}
+
+/// Lines with the same key share a fold. A count is the same whatever it is compared with.
+pub fn key(expectation: &Expectation) -> String {
+    if let Expectation::Count { counter, .. } = expectation {
+        counter.to_string()
+    } else {
+        expectation.to_string()
+    }
+}
+
+/// Fails a ruling whose metric is not within the line's limit.
+pub fn hold_to_limit(expectation: &Expectation, mut ruling: Ruling, seen: &Observed) -> Ruling {
+    let is_within = match (expectation, ruling.measured) {
+        (_, None | Some(Measure::Elapsed(_))) => true,
+        (Expectation::Count { comparison, limit, .. }, Some(Measure::Count(count))) => {
+            comparison.holds(count, *limit)
+        }
+        (Expectation::WriteLatency { comparison, limit, .. }, Some(Measure::Latency(median))) => {
+            comparison.holds(median, seen.span(*limit))
+        }
+        (Expectation::WriteSuccess { comparison, limit, .. }, Some(Measure::Share(share))) => {
+            comparison.holds(share, *limit)
+        }
+        (_, Some(Measure::Count(_) | Measure::Latency(_) | Measure::Share(_))) => false,
+    };
+    if !is_within && let Verdict::Held { evidence } = ruling.verdict {
+        ruling.verdict = Verdict::Failed { seen: evidence };
+    }
+    ruling
+}

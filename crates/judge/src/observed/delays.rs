@@ -1,0 +1,63 @@
+//! How slow the paths and disks are, and so how long even a healthy cluster may take to answer.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use quorumlab_model::change::{Change, Machine};
+use quorumlab_model::topology::Path;
+use quorumlab_model::{Name, Settings};
+
+use super::requests::Operation;
+
+/// A write through a follower takes up to three round trips and four fsyncs. These allow twice that.
+const ROUND_TRIPS: u32 = 6;
+const FSYNCS: u32 = 8;
+/// A worker, a balancer and an API server each connect before they send.
+const ROUND_TRIPS_TO_A_MEMBER: u32 = 6;
+/// What may be queued ahead of a request on a path.
+const QUEUED_BITS: f64 = 64.0 * 1024.0 * 8.0;
+const ALL_LOST: u32 = 1_000_000;
+
+/// A path that is cut, or a disk that is stalled, keeps the speed that it had.
+pub struct Delays {
+    paths: BTreeMap<(Name, Name), Path>,
+    fsyncs: BTreeMap<Name, Duration>,
+}
+
+impl Delays {
+    pub fn new(machines: &[Machine]) -> Self {
+        let fsyncs = machines.iter().map(|machine| (machine.name.clone(), machine.fsync));
+        Self { paths: BTreeMap::new(), fsyncs: fsyncs.collect() }
+    }
+
+    pub fn changed(&mut self, change: &Change) {
+        match change {
+            Change::Route { from, to, path: Some(path) } => {
+                self.paths.insert((from.clone(), to.clone()), *path);
+            }
+            Change::Disk { node, fsync: Some(fsync) }
+            | Change::Install(Machine { name: node, fsync, .. }) => {
+                self.fsyncs.insert(node.clone(), *fsync);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn healthy_answer_time(&self, operation: Operation, settings: &Settings) -> Duration {
+        let timeout = settings.request_timeout();
+        // Any number of retransmissions may be needed.
+        if self.paths.values().any(|path| (1..ALL_LOST).contains(&path.loss.per_million)) {
+            return timeout;
+        }
+        let round_trip = self.paths.values().map(|path| {
+            let queued = QUEUED_BITS / path.bandwidth.bits_per_second.max(1) as f64;
+            path.rtt + path.jitter + Duration::from_secs_f64(queued)
+        });
+        let to_a_member =
+            if operation == Operation::ApiWrite { ROUND_TRIPS_TO_A_MEMBER } else { 0 };
+        let network = round_trip.max().unwrap_or_default() * (ROUND_TRIPS + to_a_member);
+        let disks = self.fsyncs.values().max().copied().unwrap_or_default() * FSYNCS;
+        // A follower may learn of a commit only with a heartbeat.
+        (network + disks + 2 * settings.heartbeat).min(timeout)
+    }
+}

@@ -1,0 +1,29 @@
+//! How evidence and refusals name members, numbers and times.
+
+use std::time::Duration;
+
+use quorumlab_model::Name;
+use quorumlab_model::units::format_duration;
+
+/// `a1, a2`, or `none`.
+pub fn listed<'a>(names: impl IntoIterator<Item = &'a Name>) -> String {
+    let names: Vec<&str> = names.into_iter().map(|name| &**name).collect();
+    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+}
+
+/// `1 write`, `2 writes`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// To four significant digits.
+pub fn rounded(duration: Duration) -> Duration {
+    let micros = duration.as_micros() as u64;
+    let unit = 10_u64.pow(micros.max(1).ilog10().saturating_sub(3));
+    Duration::from_micros(micros / unit * unit)
+}
+
+/// A measured time: `1.204s`.
+pub fn time(duration: Duration) -> String {
+    format_duration(rounded(duration))
+}
