@@ -32,6 +32,8 @@ fn settings_need(settings: &Settings) -> Option<&'static str> {
         (settings.defect.is_some(), "a planted defect"),
         (settings.data != usual.data, "a store filled in advance (`set data`)"),
         (settings.detect_dead != usual.detect_dead, "`detect-dead`, which etcd has no flag for"),
+        (settings.longest_retry.is_some(), "`longest-retry`, which etcd has no flag for"),
+        (settings.start_up.is_some(), "`start-up`, which etcd has no flag for"),
         (settings.fsync > SLOWEST_FSYNC, "a slow disk"),
         (!(accepted && whole(heartbeat) && whole(election)), "timeouts that etcd does not accept"),
     ])

@@ -44,7 +44,10 @@ impl Rules {
             heartbeat: settings.heartbeat,
             election: settings.election,
             request_timeout: settings.request_timeout(),
-            detect_dead: settings.detect_dead.max(shortest_detection(settings.heartbeat)),
+            detect_dead: settings
+                .blind_window()
+                .min(settings.detect_dead.unwrap_or(Duration::from_secs(5)))
+                .max(shortest_detection(settings.heartbeat)),
             pre_vote: settings.pre_vote,
             strict_reconfig: settings.strict_reconfig,
             add_needs_every_voter: !relaxed_add,

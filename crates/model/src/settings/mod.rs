@@ -1,12 +1,17 @@
 //! Settings, and how flags, scenarios, topologies and presets combine.
 
+mod etcd_rules;
 mod resolve;
 mod text;
 
 use std::time::Duration;
 
+pub use self::etcd_rules::EtcdRules;
 use crate::keyword::keywords;
 use crate::units::{Rate, Size};
+
+/// A log index that ten writes a second reach in under two weeks.
+const LONG_IN_USE: u64 = 10_000_000;
 
 /// One `KEY VALUE` from a flag, a `set` line or a topology's `[settings]`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +31,9 @@ pub enum Setting {
     Quota(Size),
     SnapshotEvery(u64),
     DetectDead(Duration),
+    LongestRetry(Duration),
+    LogIndex(u64),
+    StartUp(Duration),
     Defect(Defect),
     Seed(u64),
 }
@@ -39,6 +47,8 @@ pub struct Settings {
     pub pre_vote: bool,
     pub strict_reconfig: bool,
     pub etcd_version: EtcdVersion,
+    /// False while the version is only the default.
+    pub etcd_version_given: bool,
     pub behaviour: Behaviour,
     /// Background writes, on keys of their own.
     pub writes: Rate,
@@ -50,7 +60,12 @@ pub struct Settings {
     pub data: Size,
     pub quota: Size,
     pub snapshot_every: u64,
-    pub detect_dead: Duration,
+    /// This and the next two are `None` where they follow the version, or the size of the store.
+    pub detect_dead: Option<Duration>,
+    pub longest_retry: Option<Duration>,
+    pub start_up: Option<Duration>,
+    /// How many entries the cluster wrote before the run.
+    pub log_index: u64,
     pub defect: Option<Defect>,
     pub seed: Option<u64>,
 }
@@ -64,6 +79,7 @@ impl Default for Settings {
             pre_vote: true,
             strict_reconfig: true,
             etcd_version: EtcdVersion(3, 6, 11),
+            etcd_version_given: false,
             behaviour: Behaviour::Etcd,
             writes: Rate { per_thousand_seconds: 10_000 },
             shared_requests: Rate::default(),
@@ -72,7 +88,10 @@ impl Default for Settings {
             data: Size::default(),
             quota: Size { bytes: 2 << 30 },
             snapshot_every: 10_000,
-            detect_dead: Duration::from_secs(5),
+            detect_dead: None,
+            longest_retry: None,
+            start_up: None,
+            log_index: LONG_IN_USE,
             defect: None,
             seed: None,
         }
@@ -83,6 +102,33 @@ impl Settings {
     /// How long a member works on a request before it gives up, as etcd computes it.
     pub fn request_timeout(&self) -> Duration {
         Duration::from_secs(5) + 2 * self.election
+    }
+
+    /// Plain openraft has no version, and is given a network that notices and mends faults quickly.
+    fn read_timeout(&self) -> Option<Duration> {
+        let version = if self.behaviour == Behaviour::Etcd {
+            self.etcd_version
+        } else {
+            EtcdVersion(3, 4, 0)
+        };
+        EtcdRules::of(version).read_timeout
+    }
+
+    /// After how long a silence a member takes a peer for dead. `None` if it is left to TCP.
+    pub fn silence_limit(&self) -> Option<Duration> {
+        self.detect_dead.or(self.read_timeout())
+    }
+
+    /// The longest that any member can go on believing in a peer that has died.
+    pub fn blind_window(&self) -> Duration {
+        self.silence_limit().unwrap_or(EtcdRules::KEEP_ALIVE_TIMEOUT)
+    }
+
+    /// The longest pause between two retransmissions, and so the longest that a member can take
+    /// to be heard again after a cut.
+    pub fn longest_retry(&self) -> Duration {
+        let usual = self.read_timeout().map_or(EtcdRules::LONGEST_TCP_RETRY, |_| EtcdRules::REDIAL);
+        self.longest_retry.unwrap_or(usual)
     }
 }
 

@@ -1,6 +1,6 @@
 //! From layers of settings to their final values.
 
-use super::{Behaviour, EtcdVersion, Setting, Settings};
+use super::{Behaviour, EtcdRules, Setting, Settings};
 use crate::InputError;
 use crate::units::format_duration;
 
@@ -21,7 +21,9 @@ impl Settings {
                 Setting::Election(time) => election = Some(time),
                 Setting::PreVote(on) => pre_vote = Some(on),
                 Setting::StrictReconfig(on) => settings.strict_reconfig = on,
-                Setting::EtcdVersion(version) => settings.etcd_version = version,
+                Setting::EtcdVersion(version) => {
+                    (settings.etcd_version, settings.etcd_version_given) = (version, true)
+                }
                 Setting::Behaviour(behaviour) => settings.behaviour = behaviour,
                 Setting::Writes(rate) => settings.writes = rate,
                 Setting::SharedRequests(rate) => settings.shared_requests = rate,
@@ -30,7 +32,10 @@ impl Settings {
                 Setting::Data(size) => settings.data = size,
                 Setting::Quota(size) => settings.quota = size,
                 Setting::SnapshotEvery(entries) => settings.snapshot_every = entries,
-                Setting::DetectDead(time) => settings.detect_dead = time,
+                Setting::DetectDead(time) => settings.detect_dead = Some(time),
+                Setting::LongestRetry(time) => settings.longest_retry = Some(time),
+                Setting::LogIndex(index) => settings.log_index = index,
+                Setting::StartUp(time) => settings.start_up = Some(time),
                 Setting::Defect(defect) => settings.defect = Some(defect),
                 Setting::Seed(seed) => settings.seed = Some(seed),
             }
@@ -39,7 +44,7 @@ impl Settings {
         settings.heartbeat = heartbeat.unwrap_or(preset_heartbeat);
         settings.election = election.unwrap_or(preset_election);
         settings.pre_vote = pre_vote.unwrap_or(
-            settings.behaviour == Behaviour::Etcd && settings.etcd_version >= EtcdVersion(3, 5, 0),
+            settings.behaviour == Behaviour::Etcd && EtcdRules::of(settings.etcd_version).pre_vote,
         );
         settings.check_timeouts()?;
         Ok(settings)

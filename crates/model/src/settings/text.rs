@@ -10,7 +10,7 @@ use crate::units::{format_duration, parse_count, parse_duration};
 use crate::{InputError, limits};
 
 impl Setting {
-    pub(crate) const KEYS: [&'static str; 17] = [
+    pub(crate) const KEYS: [&'static str; 20] = [
         "preset",
         "heartbeat",
         "election",
@@ -26,6 +26,9 @@ impl Setting {
         "quota",
         "snapshot-every",
         "detect-dead",
+        "longest-retry",
+        "log-index",
+        "start-up",
         "defect",
         "seed",
     ];
@@ -47,6 +50,9 @@ impl Setting {
             "quota" => Self::Quota(value.parse()?),
             "snapshot-every" => Self::SnapshotEvery(parse_count(value)?),
             "detect-dead" => Self::DetectDead(parse_duration(value)?),
+            "longest-retry" => Self::LongestRetry(parse_duration(value)?),
+            "log-index" => Self::LogIndex(parse_count(value)?),
+            "start-up" => Self::StartUp(parse_duration(value)?),
             "defect" => Self::Defect(value.parse()?),
             "seed" => Self::Seed(parse_count(value)?),
             key => unreachable!("`{key}` is listed but not parsed"),
@@ -74,6 +80,9 @@ impl Setting {
             Self::Quota(size) => ("quota", size.to_string()),
             Self::SnapshotEvery(entries) => ("snapshot-every", entries.to_string()),
             Self::DetectDead(time) => ("detect-dead", format_duration(time)),
+            Self::LongestRetry(time) => ("longest-retry", format_duration(time)),
+            Self::LogIndex(index) => ("log-index", index.to_string()),
+            Self::StartUp(time) => ("start-up", format_duration(time)),
             Self::Defect(defect) => ("defect", defect.to_string()),
             Self::Seed(seed) => ("seed", seed.to_string()),
         }
@@ -90,8 +99,11 @@ impl Setting {
             Self::Heartbeat(time) | Self::Election(time) => {
                 limits::no_longer(key, limits::interval(key, time)?, limits::ELECTION).map(drop)
             }
-            Self::Rtt(time) | Self::Fsync(time) => {
+            Self::Rtt(time) | Self::Fsync(time) | Self::StartUp(time) => {
                 limits::no_longer(key, time, limits::DELAY).map(drop)
+            }
+            Self::LongestRetry(time) => {
+                limits::no_longer(key, limits::interval(key, time)?, limits::DELAY).map(drop)
             }
             Self::DetectDead(time) => {
                 limits::no_longer(key, time, limits::SIMULATED_TIME).map(drop)

@@ -90,7 +90,7 @@ pub fn trouble(row: &Row) -> Option<String> {
 
 /// The hazard, and what to do about it.
 pub fn advice(hazard: &Hazard, settings: &Settings) -> String {
-    let window = format!("detect-dead, here {}", format_duration(settings.detect_dead));
+    let window = format!("detect-dead, here {}", format_duration(settings.blind_window()));
     let harm = |if_broken: &bool| match if_broken {
         true => "writes stop if the new member fails to start",
         false => "writes stop",

@@ -1,5 +1,7 @@
 //! The steps that bring a cluster back, each list rehearsed on it.
 
+use std::time::Duration;
+
 use quorumlab_judge::outcome::RunError;
 use quorumlab_model::quorum::voter_groups;
 use quorumlab_model::scenario::{Action, Joining, Target, Traffic};
@@ -82,7 +84,7 @@ pub fn procedures(bench: &Bench<'_>, check: &Check) -> Result<Vec<Procedure>, Ru
 fn script(subject: &Subject, purpose: &Purpose) -> (String, Script) {
     let mut script = Script::default();
     // Long enough for the dead to be noticed, and for a new connection to count as settled.
-    let pause = subject.patience().max(2 * subject.settings.detect_dead);
+    let pause = subject.patience().max(Duration::from_secs(10));
     let voters = subject.started_voters();
     let title = match purpose {
         Purpose::Replace(dead) => {

@@ -54,7 +54,7 @@ fn fools_the_check(trials: &Trials<'_>, member: &Name) -> Result<bool, RunError>
         hypothetically(trials, &what, script, settings)
     };
     Ok(after(Default::default())? == Some(FATAL)
-        && after(settings.detect_dead + 4 * settings.election)? == Some(PREVENTED))
+        && after(settings.blind_window() + 4 * settings.election)? == Some(PREVENTED))
 }
 
 /// What the refused step would have done, had the check been blind or off.
@@ -74,7 +74,7 @@ fn behind_the_refusal(trials: &Trials<'_>, written: &Outcome) -> Result<Option<H
     }
 
     let settings = &trials.plan.settings;
-    let detect_dead = settings.detect_dead.max(2 * written.simulated);
+    let detect_dead = Some(settings.blind_window().max(2 * written.simulated));
     let blind = Settings { detect_dead, ..settings.clone() };
     let unchecked = Settings { strict_reconfig: false, ..settings.clone() };
     for (step, if_broken) in attempts {
