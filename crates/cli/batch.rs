@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use quorumlab_etcd::Etcd;
-use quorumlab_judge::Lab;
+use quorumlab_judge::{Lab, RunError};
 use quorumlab_model::Plan;
 use quorumlab_report::Replay;
 use quorumlab_report::run::Run;
@@ -19,29 +19,38 @@ pub struct Job {
     pub seeds: Range<u64>,
     /// Why it is not to run.
     pub skipped: Option<String>,
-    /// What `run` needs beside the file and the seed, to do the same again.
-    pub flags: Vec<String>,
+    pub replay: Replay,
 }
 
-/// On real etcd if that is given, and otherwise in the simulator.
-pub fn run(
-    real: Option<&Etcd>,
-    mut jobs: Vec<Job>,
-    recording: Recording,
-) -> Result<Vec<Run>, Error> {
-    let simulator = Simulator::default();
-    let lab = real.map_or::<&dyn Lab, _>(&simulator, |etcd| etcd);
-    for job in jobs.iter_mut().filter(|job| job.skipped.is_some()) {
-        job.seeds.end = job.seeds.start;
+impl Job {
+    pub fn runs(&self) -> u64 {
+        if self.skipped.is_some() { 0 } else { self.seeds.end - self.seeds.start }
     }
-    let bar = progress::bar(jobs.iter().map(|job| job.seeds.end - job.seeds.start).sum(), "runs");
-    let runs = jobs.into_par_iter().with_max_len(1).map(|Job { plan, seeds, skipped, flags }| {
-        let first_seed = seeds.start;
-        let (summary, recorded) = sweep(lab, &plan, seeds, recording, &|| bar.inc(1))?;
-        let replay = Replay::new("run", &plan.scenario.source.name, flags);
+
+    /// On real etcd if that is given, and otherwise in the simulator.
+    pub fn run(
+        &self,
+        real: Option<&Etcd>,
+        recording: Recording,
+        on_run_done: &(dyn Fn() + Sync),
+    ) -> Result<Run, RunError> {
+        let simulator = Simulator::default();
+        let lab = real.map_or::<&dyn Lab, _>(&simulator, |etcd| etcd);
+        let (plan, first_seed) = (self.plan.clone(), self.seeds.start);
+        let seeds = first_seed..first_seed + self.runs();
+        let (summary, recorded) = sweep(lab, &plan, seeds, recording, on_run_done)?;
+        let (skipped, replay) = (self.skipped.clone(), self.replay.clone());
         let etcd = real.map(Etcd::version);
         Ok(Run { plan, etcd, first_seed, skipped, summary, recorded, replay })
-    });
+    }
+}
+
+pub fn run(real: Option<&Etcd>, jobs: Vec<Job>, recording: Recording) -> Result<Vec<Run>, Error> {
+    let bar = progress::bar(jobs.iter().map(Job::runs).sum(), "runs");
+    let runs = jobs
+        .into_par_iter()
+        .with_max_len(1)
+        .map(|job| Ok(job.run(real, recording, &|| bar.inc(1))?));
     // Gathered first, so that the error reported does not depend on which thread was quicker.
     let runs: Vec<_> = runs.collect();
     drop(bar);

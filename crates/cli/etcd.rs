@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use quorumlab_etcd::Etcd;
-use quorumlab_judge::EngineError;
+use quorumlab_judge::{EngineError, Lab};
+use quorumlab_model::{Plan, Setting};
 use quorumlab_report::text::duration;
 
 use crate::exit::Exit;
@@ -12,6 +13,8 @@ use crate::output;
 
 /// A run on real etcd takes real time.
 pub const USUAL_REPEATS: u64 = 1;
+/// Ten seconds of the usual load write this many entries, so a real cluster can stand in for it.
+const YOUNG_LOG: u64 = 100;
 /// etcd's usual heartbeat interval.
 const TOLERABLE_STALL: Duration = Duration::from_millis(100);
 
@@ -29,9 +32,28 @@ impl Program {
 
     /// The flags with which `run` uses the same etcd.
     pub fn words(&self) -> impl Iterator<Item = String> {
-        let path = self.etcd.iter().flat_map(|path| ["--etcd".into(), path.display().to_string()]);
-        ["--engine".into(), "etcd".into()].into_iter().chain(path)
+        ["--engine".into(), "etcd".into()].into_iter().chain(self.path_words())
     }
+
+    pub fn path_words(&self) -> impl Iterator<Item = String> {
+        self.etcd.iter().flat_map(|path| ["--etcd".into(), path.display().to_string()])
+    }
+}
+
+/// The entries of a new cluster: each member's seat and its name, the first leader's empty entry,
+/// and the cluster's version.
+pub fn log_index(members: usize) -> u64 {
+    2 * members as u64 + 2
+}
+
+/// Why real etcd cannot run it. The default log is long too, but nobody has asked for that one.
+pub fn unsupported(etcd: &Etcd, plan: &Plan, flags: &[Setting]) -> Option<String> {
+    let own = plan.scenario.settings.iter().map(|setting| &setting.value);
+    let mut given = plan.topology.settings.iter().chain(own).chain(flags);
+    let long = given.rfind(|it| matches!(it, Setting::LogIndex(_)));
+    let long = long.is_some_and(|it| matches!(it, Setting::LogIndex(index) if *index > YOUNG_LOG));
+    let reason = "it needs a long log (`log-index`), and a real cluster starts with a new one";
+    etcd.unsupported(plan).or_else(|| long.then(|| reason.into()))
 }
 
 pub fn warn_if_busy(etcd: &Etcd) {

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use quorumlab_judge::Lab;
 use quorumlab_model::{InputError, Plan, trace};
+use quorumlab_report::Replay;
 use quorumlab_report::run::{self as report, Run, Status};
 use quorumlab_sim::Simulator;
 use quorumlab_study::sweep::Recording;
@@ -118,13 +118,14 @@ fn run_all(
             (Some(args.program.find()?), etcd::USUAL_REPEATS, Recording::Live)
         }
     };
-    let mut jobs = Vec::new();
+    let (overrides, mut jobs) = (args.runs.overrides.settings()?, Vec::new());
     for mut plan in plans {
         // No seed makes real etcd repeat itself.
         let pinned = plan.settings.seed.take().filter(|_| real.is_none());
         let seeds = args.runs.seeds.range(usual_seeds, pinned)?;
-        let skipped = real.as_ref().and_then(|etcd| etcd.unsupported(&plan));
-        jobs.push(Job { plan, seeds, skipped, flags: flags.clone() });
+        let skipped = real.as_ref().and_then(|etcd| etcd::unsupported(etcd, &plan, &overrides));
+        let replay = Replay::new("run", &plan.scenario.source.name, flags.clone());
+        jobs.push(Job { plan, seeds, skipped, replay });
     }
     batch::run(real.as_ref(), jobs, recording)
 }

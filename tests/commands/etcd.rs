@@ -103,3 +103,13 @@ fn a_member_that_missed_the_last_write_is_not_caught_up_on_etcd() {
     let ran = Folder::new().with("x.scenario", scenario).run("run x.scenario --engine etcd");
     ran.exits(1).prints(&["FAILED line 6", "needs entry"]);
 }
+
+#[test]
+fn cases_stand_in_for_paths_and_only_they_are_saved() {
+    let folder = Folder::new().with("vpn.scenario", VPN_CUT);
+    folder.run("compare").refuses(&["PATH"]);
+    folder.run("compare --cases 0").refuses(&["--cases"]);
+    folder.run("compare vpn.scenario --save found").refuses(&["--cases"]);
+    folder.run("compare --cases 2 --seed 18446744073709551615").refuses(&["past the last"]);
+    folder.run("compare --cases 1 --save vpn.scenario").refuses(&["cannot write vpn.scenario"]);
+}

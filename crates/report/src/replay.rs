@@ -8,6 +8,8 @@ use crate::text::plain;
 #[derive(Clone, Debug)]
 pub struct Replay {
     words: Vec<String>,
+    /// Where `--seed` picks a generated case, which then runs on all its seeds.
+    case: Option<u64>,
 }
 
 impl Replay {
@@ -16,11 +18,20 @@ impl Replay {
             if file.starts_with('-') && file != "-" { format!("./{file}") } else { file.into() };
         Self {
             words: ["quorumlab".into(), command.into(), file].into_iter().chain(flags).collect(),
+            case: None,
         }
     }
 
+    pub fn of_case(number: u64, flags: impl IntoIterator<Item = String>) -> Self {
+        let words = ["quorumlab", "compare", "--cases", "1"].map(String::from);
+        Self { words: words.into_iter().chain(flags).collect(), case: Some(number) }
+    }
+
     pub(crate) fn of_seed(&self, seed: u64) -> String {
-        format!("{self} --seed {seed} --seeds 1")
+        match self.case {
+            Some(number) => format!("{self} --seed {number}"),
+            None => format!("{self} --seed {seed} --seeds 1"),
+        }
     }
 }
 

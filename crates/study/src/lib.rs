@@ -18,6 +18,7 @@
 //! ```
 
 pub mod bench;
+pub mod cases;
 pub mod check;
 pub mod rehearse;
 mod script;

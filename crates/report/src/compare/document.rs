@@ -10,10 +10,11 @@ pub fn document(comparison: &Comparison) -> Document {
     let (passed, badge) = (comparison.agrees(), tally(comparison));
     let total = format!("{}: ", count(comparison.scenarios.len(), "scenario"));
     let closing = [
-        Prose::labelled("Compared:", method(comparison)),
-        Prose::from(total).then(Span::good_if(passed, &badge)),
+        Some(Prose::labelled("Compared:", method(comparison))),
+        agreement(comparison).map(|it| Prose::labelled("Agreement:", it)),
+        Some(Prose::from(total).then(Span::good_if(passed, &badge))),
     ];
-    let closing = Section::titled("Summary", closing.map(Block::Paragraph));
+    let closing = Section::titled("Summary", closing.into_iter().flatten().map(Block::Paragraph));
     let scenarios = comparison.scenarios.iter();
     let scenarios = scenarios.map(|pair| Section::titled(pair.sim.file(), scenario(pair)));
     Document {
@@ -25,19 +26,45 @@ pub fn document(comparison: &Comparison) -> Document {
     }
 }
 
-fn scenario(pair: &Pair) -> Vec<Block> {
-    let Pair { sim, etcd } = pair;
-    let verdict = |word, note: &str| vec![Block::Verdict(word, format!("{} ({note})", sim.file()))];
-    let mut blocks = match pair.agrees() {
-        None => {
-            return verdict(Span::warning("SKIPPED"), etcd.skipped.as_deref().unwrap_or_default());
-        }
-        Some(true) => verdict(Span::good("AGREE"), &format!("{} on both", outcome(sim))),
+/// A scenario's verdict alone, to show while others still run.
+pub fn progress_line(pair: &Pair) -> String {
+    let sections = vec![Section::titled("", [verdict(pair)])];
+    let (title, badge) = Default::default();
+    Document { title, passed: true, badge, settings: None, sections }.terminal()
+}
+
+fn verdict(pair: &Pair) -> Block {
+    let Pair { sim, etcd, .. } = pair;
+    let (word, mut note) = match pair.agrees() {
+        None => (Span::warning("SKIPPED"), etcd.skipped.clone().unwrap_or_default()),
+        Some(true) => (Span::good("AGREE"), format!("{} on both", outcome(sim))),
         Some(false) => {
             let note = format!("{} in the simulator, {} on etcd", outcome(sim), outcome(etcd));
-            verdict(Span::bad("DIFFER"), &note)
+            (Span::bad("DIFFER"), note)
         }
     };
+    if pair.attempts > 1 {
+        note += &format!("; {} of {} attempts differed", pair.dissent.len(), pair.attempts);
+    }
+    Block::Verdict(word, format!("{} ({note})", sim.file()))
+}
+
+fn scenario(pair: &Pair) -> Vec<Block> {
+    let Pair { sim, etcd, .. } = pair;
+    let mut blocks = vec![verdict(pair)];
+    if pair.agrees() == Some(true) {
+        blocks.extend(pair.dissent.iter().flat_map(|run| first_failure("outvoted", run)));
+    }
+    // Of many generated cases, only those that differ are worth a table.
+    let is_routine = pair.case.is_some() && pair.agrees() == Some(true);
+    if pair.agrees().is_none() || is_routine && sim.status() == Status::Passed {
+        return blocks;
+    }
+    if pair.case.is_some() {
+        let text = sim.plan.scenario.to_string();
+        let lines = text.lines().zip(1..).map(|(line, number)| format!("{number:>2}  {line}"));
+        blocks.push(Block::Code(lines.collect::<Vec<_>>().join("\n")));
+    }
     let rows = pair.rows().map(|row| {
         let cells = vec![
             row.sim.line.to_string(),
@@ -75,16 +102,32 @@ fn tally(comparison: &Comparison) -> String {
     format!("{agree} agree, {differ} differ, {skipped} skipped")
 }
 
+fn agreement(comparison: &Comparison) -> Option<String> {
+    // Rounded down, so that only full agreement reads 100%.
+    let (agreed, compared) = (comparison.count(Some(true)), comparison.compared());
+    let mut text = format!("{}%, {agreed} of {compared}.", (100 * agreed).checked_div(compared)?);
+    if comparison.best_of > 1 {
+        text += &format!(
+            " {} agreed at the first attempt. Any other ran on etcd again, and agrees only if most \
+             of {} attempts do.",
+            comparison.agreed_at_once(),
+            comparison.best_of
+        );
+    }
+    Some(text)
+}
+
 fn method(comparison: &Comparison) -> String {
     let version = comparison.etcd_version;
     format!(
         "etcd {version} against the simulator with behaviour etcd and etcd-version {version}. \
-         Both have each scenario's timeouts and pre-vote. Figures are medians."
+         Both have each scenario's timeouts and pre-vote, and the short log of a new cluster. \
+         Figures are medians."
     )
 }
 
 /// The headings of the simulator's column and of etcd's.
-fn engines(Pair { sim, etcd }: &Pair) -> [String; 2] {
+fn engines(Pair { sim, etcd, .. }: &Pair) -> [String; 2] {
     [
         format!("simulator, {}", count(sim.summary.seeds, "seed")),
         format!("etcd, {}", count(etcd.summary.seeds, "run")),

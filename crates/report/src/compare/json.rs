@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use super::{Comparison, Pair};
+use super::{Case, Comparison, Pair};
 use crate::json;
 use crate::run::expectations::{self, StepResultJson};
 use crate::run::json::{RunResultJson, result};
@@ -8,6 +8,11 @@ use crate::run::json::{RunResultJson, result};
 #[derive(Serialize)]
 struct ComparisonJson<'a> {
     etcd_version: String,
+    best_of: usize,
+    compared: usize,
+    agreed: usize,
+    agreed_at_once: usize,
+    agreement: Option<f64>,
     scenarios: Vec<PairJson<'a>>,
 }
 
@@ -16,9 +21,19 @@ struct PairJson<'a> {
     file: &'a str,
     skipped: Option<&'a str>,
     agree: Option<bool>,
+    case: Option<CaseJson>,
+    attempts: usize,
+    differing_attempts: Vec<RunResultJson<'a>>,
     sim: RunResultJson<'a>,
     etcd: RunResultJson<'a>,
     expectations: Vec<StepPairJson>,
+}
+
+#[derive(Serialize)]
+struct CaseJson {
+    number: u64,
+    saved: bool,
+    scenario: String,
 }
 
 #[derive(Serialize)]
@@ -33,6 +48,11 @@ struct StepPairJson {
 pub fn json(comparison: &Comparison) -> String {
     json::text(ComparisonJson {
         etcd_version: comparison.etcd_version.to_string(),
+        best_of: comparison.best_of,
+        compared: comparison.compared(),
+        agreed: comparison.count(Some(true)),
+        agreed_at_once: comparison.agreed_at_once(),
+        agreement: comparison.agreement(),
         scenarios: comparison.scenarios.iter().map(scenario).collect(),
     })
 }
@@ -49,6 +69,13 @@ fn scenario(pair: &Pair) -> PairJson<'_> {
         file: pair.sim.file(),
         skipped: pair.etcd.skipped.as_deref(),
         agree: pair.agrees(),
+        case: pair.case.map(|Case { number, saved }| CaseJson {
+            number,
+            saved,
+            scenario: pair.sim.plan.scenario.to_string(),
+        }),
+        attempts: if pair.agrees().is_some() { pair.attempts } else { 0 },
+        differing_attempts: pair.dissent.iter().map(result).collect(),
         sim: result(&pair.sim),
         etcd: result(&pair.etcd),
         expectations: rows.collect(),
