@@ -36,7 +36,10 @@ impl Job {
     ) -> Result<Run, RunError> {
         let simulator = Simulator::default();
         let lab = real.map_or::<&dyn Lab, _>(&simulator, |etcd| etcd);
-        let (plan, first_seed) = (self.plan.clone(), self.seeds.start);
+        let (mut plan, first_seed) = (self.plan.clone(), self.seeds.start);
+        if let Some(etcd) = real {
+            (plan.settings.etcd_version, plan.settings.etcd_version_given) = (etcd.version(), true);
+        }
         let seeds = first_seed..first_seed + self.runs();
         let (summary, recorded) = sweep(lab, &plan, seeds, recording, on_run_done)?;
         let (skipped, replay) = (self.skipped.clone(), self.replay.clone());

@@ -113,3 +113,28 @@ fn cases_stand_in_for_paths_and_only_they_are_saved() {
     folder.run("compare --cases 2 --seed 18446744073709551615").refuses(&["past the last"]);
     folder.run("compare --cases 1 --save vpn.scenario").refuses(&["cannot write vpn.scenario"]);
 }
+
+#[test]
+#[ignore = "needs etcd"]
+fn only_a_log_that_was_asked_to_be_long_is_skipped() {
+    let scenario = |set| format!("cluster 1\n{set}\nexpect writes commit via a1 within 5s\n");
+    let folder = Folder::new()
+        .with("long.scenario", &scenario("set log-index 10000000"))
+        .with("usual.scenario", &scenario(""));
+    folder.run("compare .").exits(0).prints(&["needs a long log", "1 agree, 0 differ, 1 skipped"]);
+    folder.run("run long.scenario --engine etcd --set log-index=0").exits(0).prints(&["young"]);
+}
+
+#[test]
+#[ignore = "needs etcd"]
+fn a_generated_case_that_keeps_differing_is_saved_and_passes_in_the_simulator() {
+    let folder = Folder::new();
+    // An empty etcd database is already over this quota, so no write commits there.
+    let ran = folder.run("compare --cases 1 --seed 3 --save found --set quota=12KB --json");
+    let report = ran.exits(1).json();
+    assert_eq!(report["agreement"], 0.0);
+    let compared = &report["scenarios"][0];
+    assert_eq!(compared["attempts"], 2);
+    assert_eq!(compared["case"]["scenario"], folder.read("found/case-3.scenario"));
+    folder.run("run found").exits(0);
+}

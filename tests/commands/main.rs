@@ -21,3 +21,4 @@ mod teaching;
 mod tune;
 mod usage;
 mod verdicts;
+mod versions;

@@ -56,14 +56,15 @@ fn a_handover_leaves_a_shorter_gap_than_a_power_cut() {
 #[test]
 fn it_goes_on_past_a_refusal_and_warns_that_only_the_strict_check_refused() {
     let runbook = "cluster 3\npower-off a3\nwait 8s\nadd voter a4 in a broken\nremove a3\n";
-    let report = rehearse(runbook, "--json --seeds 1").exits(1).json();
+    let flags = "--seeds 1 --set detect-dead=5s --set etcd-version=3.6.11";
+    let report = rehearse(runbook, &format!("--json {flags}")).exits(1).json();
     assert_eq!(column(&report, "steps", "outcome"), json!(["ok", "ok", "refused", "ok"]));
     assert!(report["steps"][2]["error"].as_str().unwrap().contains("unhealthy cluster"));
     assert_eq!(column(&report, "warnings", "line"), json!([4]));
     assert_eq!(column(&report, "warnings", "code"), json!(["blind-window"]));
 
     let foreseen = runbook.replace("broken\n", "\nexpect refused\n");
-    let ran = rehearse(&foreseen, "--seeds 1").exits(0).fits_a_terminal();
+    let ran = rehearse(&foreseen, flags).exits(0).fits_a_terminal();
     ran.prints(&["1 warning", "blind window", "if the new member fails to start"]);
 
     let report = rehearse(runbook, "--json --seeds 1 --set strict-reconfig=off").exits(1).json();
@@ -84,7 +85,7 @@ fn a_refusal_that_needs_no_death_to_be_noticed_has_no_blind_window() {
 #[test]
 fn removing_a_live_member_is_tried_just_after_another_has_died() {
     let ran = rehearse("cluster 3\nelect a1\nremove a3\n", "--seeds 1").exits(0);
-    ran.prints(&["warning: line 3: if", "a2 dies just before", "blind window"]);
+    ran.prints(&["warning: [blind-window] line 3: if", "a2 dies just before", "blind window"]);
     let report = rehearse("cluster 5\nremove follower\n", "--json --seeds 1").exits(0).json();
     assert_eq!(report["warnings"], json!([]));
 }
@@ -151,4 +152,58 @@ fn a_runbook_with_no_step_too_many_or_a_senseless_one_is_refused() {
     rehearse(&format!("cluster 3\n{}", "heal\n".repeat(201)), "")
         .refuses(&["200", "x.scenario:202"]);
     rehearse("cluster 3\npromote a1\n", "").refuses(&["x.scenario:2"]);
+}
+
+/// The lines and messages of the warnings that have this code.
+fn warnings(runbook: &str, flags: &str, code: &str) -> Vec<(u64, String)> {
+    let report = rehearse(runbook, &format!("--json --seeds 1 {flags}")).json();
+    let found = report["warnings"].as_array().unwrap().iter().filter(|it| it["code"] == code);
+    found.map(|it| (it["line"].as_u64().unwrap(), it["message"].as_str().unwrap().into())).collect()
+}
+
+#[test]
+fn a_step_that_depends_on_the_version_warns_until_one_is_given() {
+    let runbook = "cluster 5\nelect a1\nstop a5\nwait 8s\nadd learner a6 in a\nremove a5\n";
+    let [(line, message)] = &warnings(runbook, "", "depends-on-version")[..] else { panic!() };
+    assert_eq!(*line, 5);
+    let outcomes = "is ok on 3.5.30, 3.6.11; it is refused on 3.4.23, 3.5.16, 3.6.6.";
+    assert!(message.contains(outcomes), "{message}");
+    rehearse(runbook, "--seeds 1").fits_a_terminal().prints(&["[depends-on-version] line 5"]);
+    for flags in ["--set etcd-version=3.6.11", "--set behaviour=openraft"] {
+        assert_eq!(warnings(runbook, flags, "depends-on-version"), []);
+    }
+}
+
+#[test]
+fn an_outage_that_the_blind_window_let_through_says_so() {
+    let runbook = "cluster 3\nelect a1\npower-off a3\nwait 9s\nremove a2\n";
+    let found = warnings(runbook, "--set detect-dead=60s", "blind-window");
+    let [(5, message)] = &found[..] else { panic!("{found:?}") };
+    assert!(message.contains("accepted only because") && message.contains("detect-dead"));
+    // No window is to blame for this one.
+    assert_eq!(warnings("cluster 1\nadd voter a2 in a broken\n", "", "blind-window"), []);
+}
+
+#[test]
+fn promoting_a_dead_learner_warns_where_it_costs_writes_or_the_tolerance() {
+    // With no writes, a learner stays within 90% of a log of any length.
+    let dead_learner = |voters: usize, steps: &str| {
+        let runbook = format!("cluster {voters}\nset writes 0/s\n{steps}\n");
+        warnings(&runbook, "", "dead-learner").pop().map(|(_, message)| message)
+    };
+    let says = |voters, steps: &str, words: &str| {
+        let message = dead_learner(voters, steps).unwrap_or_default();
+        assert!(message.contains(words), "{voters} voters, {steps}: {message}");
+    };
+    let join = "add learner n in a\nwait 2s\n";
+    let dies = format!("{join}power-off n\nwait 2s\npromote n");
+    says(1, &dies, "n is down, but it is promoted, and then writes stop");
+    says(3, &dies, "the loss of any other voter stops writes");
+    says(3, &format!("{join}promote n"), "if n catches up and then dies");
+    says(1, "add member n in a", "cannot be removed without a quorum");
+    assert_eq!(dead_learner(2, "add member n in a"), None);
+    assert_eq!(dead_learner(4, &dies), None);
+
+    let young = format!("cluster 3\nset log-index 0\n{join}promote n\n");
+    assert_eq!(warnings(&young, "", "dead-learner"), []);
 }

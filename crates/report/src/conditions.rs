@@ -4,6 +4,7 @@ use quorumlab_model::units::format_duration;
 use quorumlab_model::{Plan, Settings};
 
 use crate::document::{Block, Section};
+use crate::version::behaviour_and_version;
 
 pub struct Conditions<'a> {
     pub method: Option<String>,
@@ -36,7 +37,7 @@ impl<'a> Conditions<'a> {
 
 fn main_settings(settings: &Settings) -> String {
     let mut parts = vec![
-        format!("behaviour {}", settings.behaviour),
+        behaviour_and_version(settings),
         format!("preset {}", settings.preset),
         format!("heartbeat {}", format_duration(settings.heartbeat)),
         format!("election {}", format_duration(settings.election)),

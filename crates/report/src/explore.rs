@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus};
 use quorumlab_judge::outcome::Reached;
-use quorumlab_model::Setting;
+use quorumlab_model::{Setting, Settings};
 use quorumlab_search::{Exploration, Finding};
 use serde::Serialize;
 
@@ -12,6 +12,7 @@ use crate::Replay;
 use crate::document::{self, Block, Prose, Section, Span, Table};
 use crate::json::{self, millis};
 use crate::text::{WIDTH, count, duration, plain, plain_lines, wrap};
+use crate::version::{self, VersionJson};
 
 /// How a search ended.
 #[derive(Clone, Copy)]
@@ -29,6 +30,14 @@ impl Conclusion<'_> {
     pub fn is_clean(&self) -> bool {
         let Exploration { finding, reached, .. } = self.exploration;
         finding.is_none() && !self.interrupted && reached.writes_acknowledged > 0
+    }
+
+    /// As in a case that draws nothing else. Timeouts that only fit a case's own are left aside.
+    fn common_settings(&self) -> Settings {
+        let about_etcd =
+            |it: &&Setting| matches!(it, Setting::Behaviour(_) | Setting::EtcdVersion(_));
+        let given: Vec<_> = self.settings.iter().filter(about_etcd).cloned().collect();
+        Settings::resolve(&[], &[], &given).unwrap_or_default()
     }
 }
 
@@ -87,6 +96,9 @@ fn conditions(conclusion: Conclusion) -> Section {
     if conclusion.settings.iter().all(|setting| setting.key() != "behaviour") {
         settings.push("behaviour etcd, or openraft where a case drew it".into());
     }
+    let common = conclusion.common_settings();
+    let default = version::value(&common).filter(|_| !common.etcd_version_given);
+    settings.extend(default.map(|version| format!("etcd-version {version}")));
     let mut fields = vec![("Settings", settings.join(", ").into())];
     let replay = conclusion.file.map(|file| Replay::new("run", file, []));
     fields.extend(replay.map(|replay| ("Replay", Span::code(replay.to_string()))));
@@ -101,6 +113,8 @@ struct ExplorationJson<'a> {
     reached: BTreeMap<&'static str, u64>,
     unjudged_keys: usize,
     interrupted: bool,
+    #[serde(flatten)]
+    version: VersionJson,
 }
 
 #[derive(Serialize)]
@@ -127,6 +141,7 @@ pub fn json(conclusion: Conclusion) -> String {
         reached: places(reached).collect(),
         unjudged_keys: *unjudged_keys,
         interrupted: conclusion.interrupted,
+        version: VersionJson::of(&conclusion.common_settings()),
     })
 }
 
@@ -155,7 +170,7 @@ pub fn junit(conclusion: Conclusion) -> String {
     }
     let mut case = TestCase::new("no random case breaks a property", status);
     case.set_system_out(terminal(conclusion));
-    crate::junit::document("quorumlab explore", [case])
+    crate::junit::document("quorumlab explore", Some(&conclusion.common_settings()), [case])
 }
 
 fn places(reached: &Reached) -> impl Iterator<Item = (&'static str, u64)> {

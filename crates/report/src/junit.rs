@@ -1,11 +1,21 @@
 //! What every JUnit report shares. quick-junit escapes text, and strips colour from it.
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use quorumlab_model::Settings;
 
 use crate::text::plain;
+use crate::version;
 
-pub fn document(suite_name: &str, cases: impl IntoIterator<Item = TestCase>) -> String {
+/// `settings` are those that hold for every case.
+pub fn document(
+    suite_name: &str,
+    settings: Option<&Settings>,
+    cases: impl IntoIterator<Item = TestCase>,
+) -> String {
     let mut suite = TestSuite::new(suite_name);
+    if let Some(version) = settings.and_then(version::value) {
+        suite.add_property(("etcd-version", version.as_str()));
+    }
     for mut case in cases {
         case.set_classname(suite_name);
         suite.add_test_case(case);

@@ -28,6 +28,7 @@ pub mod sizes;
 pub mod text;
 mod timeline;
 pub mod tune;
+pub mod version;
 
 pub use diagnostic::diagnostic;
 pub use replay::Replay;

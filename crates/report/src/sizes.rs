@@ -15,6 +15,7 @@ use crate::conditions::Conditions;
 use crate::document::{Block, Document, Section, Table};
 use crate::json::{self, SpreadJson, spread};
 use crate::text::{count, duration, list};
+use crate::version::VersionJson;
 
 const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
 const NOT_MODELLED: &str =
@@ -121,6 +122,8 @@ struct SizesJson<'a> {
     sizes: BTreeMap<usize, SizeJson>,
     member_availability: f64,
     behaviour: &'static str,
+    #[serde(flatten)]
+    version: VersionJson,
     assumptions: Vec<String>,
     seeds: u64,
     #[serde(flatten)]
@@ -149,6 +152,7 @@ pub fn json(sizes: &Sizes, up: f64, effort: &Effort) -> String {
         sizes: sizes.sizes.iter().map(|size| (size.voters, entry(size))).collect(),
         member_availability: up,
         behaviour: subject.settings.behaviour.as_str(),
+        version: VersionJson::of(&subject.settings),
         assumptions: subject.topology.assumptions(&subject.settings),
         seeds: sizes.seeds,
         effort: EffortJson::new(effort),

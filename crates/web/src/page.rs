@@ -7,6 +7,7 @@ use include_dir::{Dir, File, include_dir};
 use quorumlab_model::Settings;
 use quorumlab_model::settings::Behaviour;
 use quorumlab_model::units::format_duration;
+use quorumlab_report::version::behaviour_and_version;
 use serde::Serialize;
 
 static MODULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/browser");
@@ -38,11 +39,11 @@ impl Heading {
 
 fn facts(settings: &Settings) -> Vec<String> {
     let behaviour = match settings.behaviour {
-        Behaviour::Etcd => "openraft, behaviour etcd",
-        Behaviour::Openraft => "plain openraft",
+        Behaviour::Etcd => format!("openraft, {}", behaviour_and_version(settings)),
+        Behaviour::Openraft => "plain openraft".into(),
     };
     vec![
-        behaviour.into(),
+        behaviour,
         format!("heartbeat {}", format_duration(settings.heartbeat)),
         format!("election {}", format_duration(settings.election)),
     ]

@@ -7,6 +7,7 @@ use super::suggestion::{assumptions, changes};
 use super::{Checked, words};
 use crate::breaches::EffortJson;
 use crate::json::{self, SpreadJson, millis, spread};
+use crate::version::VersionJson;
 
 #[derive(Serialize)]
 struct CheckJson<'a> {
@@ -16,6 +17,8 @@ struct CheckJson<'a> {
     quorum: usize,
     tolerated_failures: usize,
     behaviour: &'static str,
+    #[serde(flatten)]
+    version: VersionJson,
     assumptions: &'a [String],
     not_modelled: &'static str,
     warnings: Vec<WarningJson<'a>>,
@@ -68,6 +71,7 @@ pub fn json(checked: &Checked) -> String {
         quorum: check.quorum,
         tolerated_failures: check.tolerated_failures,
         behaviour: subject.settings.behaviour.as_str(),
+        version: VersionJson::of(&subject.settings),
         assumptions: &check.assumptions,
         not_modelled: words::NOT_MODELLED,
         warnings: warnings.collect(),

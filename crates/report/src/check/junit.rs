@@ -14,6 +14,7 @@ pub fn junit(checked: &Checked) -> String {
     });
     document(
         &plain(&format!("quorumlab check {}", checked.title)),
+        Some(&checked.check.subject.settings),
         gates.chain([case("invariants", broken)]),
     )
 }

@@ -7,7 +7,8 @@ use quorumlab_study::rehearse::Row;
 
 use super::{Checked, document};
 use crate::document::{Block, Prose, Section, Span};
-use crate::rehearse::words::{advice, kind_and_name, trouble};
+use crate::rehearse::advice::advice;
+use crate::rehearse::words::{kind_and_name, trouble};
 use crate::text::{count, some_of};
 
 const REHEARSAL_LIMITS: &str = "The steps were rehearsed in the simulator, against the further \

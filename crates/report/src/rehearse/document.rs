@@ -3,8 +3,9 @@ use std::collections::BTreeSet;
 use quorumlab_model::{Plan, Topology};
 use quorumlab_study::rehearse::{Rehearsal, with_newcomers};
 
+use super::advice::advice;
 use super::damage::damage;
-use super::words::{HEADER, advice, cells, conditions, kind_and_name, trouble, verdict};
+use super::words::{HEADER, cells, conditions, kind_and_name, trouble, verdict};
 use crate::Replay;
 use crate::diagnostic::FailedStep;
 use crate::document::{Block, Document, Figure, Prose, Section, Series, Span, Table, TableRow};
@@ -22,8 +23,9 @@ pub fn document(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> Document
     });
     let troubles = (rehearsal.steps.iter())
         .filter_map(|row| Some(Prose::labelled(format!("line {}:", row.line), trouble(row)?)));
-    let warnings = (rehearsal.warnings.iter())
-        .map(|it| format!("line {}: {}", it.line, advice(&it.hazard, &plan.settings)));
+    let warnings = (rehearsal.warnings.iter()).map(|it| {
+        format!("[{}] line {}: {}", it.hazard.code(), it.line, advice(&it.hazard, &plan.settings))
+    });
     let gaps = rehearsal.steps.iter().map(|row| {
         Series::new(format!("{}: {}", row.line, row.step), row.write_gaps.iter().copied())
     });

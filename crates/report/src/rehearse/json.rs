@@ -4,15 +4,19 @@ use quorumlab_model::{Name, Plan};
 use quorumlab_study::rehearse::{Rehearsal, Row};
 use serde::Serialize;
 
-use super::words::{advice, kind_and_name};
+use super::advice::advice;
+use super::words::kind_and_name;
 use crate::json::{self, SpreadJson, ViolationJson, millis, spread, violation};
 use crate::run::expectations::{self, ExpectationJson};
+use crate::version::VersionJson;
 
 #[derive(Serialize)]
 struct RehearsalJson<'a> {
     file: &'a str,
     passed: bool,
     behaviour: &'static str,
+    #[serde(flatten)]
+    version: VersionJson,
     assumptions: Vec<String>,
     first_seed: u64,
     seeds: u64,
@@ -52,6 +56,7 @@ pub fn json(plan: &Plan, rehearsal: &Rehearsal) -> String {
         file: &plan.scenario.source.name,
         passed: rehearsal.passed(),
         behaviour: plan.settings.behaviour.as_str(),
+        version: VersionJson::of(&plan.settings),
         assumptions: plan.topology.assumptions(&plan.settings),
         first_seed: rehearsal.seeds.start,
         seeds: rehearsal.as_written.seeds,

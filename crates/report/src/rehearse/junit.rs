@@ -18,5 +18,9 @@ pub fn junit(plan: &Plan, rehearsal: &Rehearsal) -> String {
         format!("{} broke on seed {}, in {}", breach.violation.invariant, breach.seed, breach.trial)
     });
     let suite = plain(&format!("quorumlab rehearse {}", plan.scenario.source.name));
-    crate::junit::document(&suite, steps.chain(expectations).chain([case("invariants", broken)]))
+    crate::junit::document(
+        &suite,
+        Some(&plan.settings),
+        steps.chain(expectations).chain([case("invariants", broken)]),
+    )
 }

@@ -1,5 +1,6 @@
 //! The reports of `quorumlab rehearse`.
 
+pub(crate) mod advice;
 mod damage;
 mod document;
 mod json;

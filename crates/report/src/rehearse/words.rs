@@ -3,8 +3,8 @@
 use quorumlab_judge::Spread;
 use quorumlab_model::quorum::{Failure, quorum};
 use quorumlab_model::units::format_duration;
-use quorumlab_model::{Name, Plan, Settings};
-use quorumlab_study::rehearse::{Hazard, Rehearsal, Row, StepResult};
+use quorumlab_model::{Name, Plan};
+use quorumlab_study::rehearse::{Rehearsal, Row, StepResult};
 
 use crate::conditions::Conditions;
 use crate::text::{count, duration, list};
@@ -86,35 +86,6 @@ pub fn trouble(row: &Row) -> Option<String> {
         .then(|| format!("loses up to {}", count(row.lost_writes, "acknowledged write")));
     let parts: Vec<String> = [refused, stopped, lost].into_iter().flatten().collect();
     (!parts.is_empty()).then(|| parts.join("; "))
-}
-
-/// The hazard, and what to do about it.
-pub fn advice(hazard: &Hazard, settings: &Settings) -> String {
-    let window = format!("detect-dead, here {}", format_duration(settings.blind_window()));
-    let harm = |if_broken: &bool| match if_broken {
-        true => "writes stop if the new member fails to start",
-        false => "writes stop",
-    };
-    match hazard {
-        Hazard::BlindWindow { if_broken } => format!(
-            "only the strict check refuses this step. In the blind window before a death is noticed \
-             ({window}) it is accepted, and {}. Remove or revive the dead member first.",
-            harm(if_broken)
-        ),
-        Hazard::StrictCheckOnly { if_broken } => format!(
-            "only the strict check refuses this step. Without it the step is accepted, and {}. \
-             Remove or revive the missing member first, and leave the check on.",
-            harm(if_broken)
-        ),
-        Hazard::UnnoticedDeath { members } => format!(
-            "if {} dies just before this step, the strict check is in its blind window ({window}): \
-             the step is accepted, and writes stop. Check each member's health right before it.",
-            members.iter().map(|member| &**member).collect::<Vec<_>>().join(" or ")
-        ),
-        Hazard::SplitBrain => "split brain: two clusters accept writes at once after this step. \
-                               Stop or wipe the old members before they can run again."
-            .into(),
-    }
 }
 
 pub fn kind_and_name(failure: &Failure) -> (&'static str, &Name) {

@@ -7,9 +7,12 @@ use crate::conditions::Conditions;
 use crate::document::{self, Block, Prose, Section, Span};
 use crate::text::{count, duration};
 use crate::timeline;
+use crate::version::behaviour_and_version;
 
 /// A longer timeline keeps its two ends.
 const TIMELINE_LINES: usize = 400;
+const YOUNG_LOG: &str = "Real etcd ran as a new cluster, so its log was young. A cluster long in use \
+                         would also promote a learner that has died.";
 
 /// One scenario in full, or several in brief with the failures last.
 pub fn terminal(runs: &[Run]) -> String {
@@ -27,8 +30,16 @@ fn alone(run: &Run) -> Vec<Section> {
         sections.push(Section::new([heading].into_iter().chain(whole_timeline(run))));
     }
     sections.extend(failure::explain(run, !one_seed));
-    sections.push(Conditions::of(&run.plan).section());
+    sections.push(conditions(run).section());
     sections
+}
+
+pub(super) fn conditions(run: &Run) -> Conditions<'_> {
+    Conditions { method: ran_on_etcd(run).then(|| YOUNG_LOG.into()), ..Conditions::of(&run.plan) }
+}
+
+fn ran_on_etcd(run: &Run) -> bool {
+    run.etcd.is_some() && run.skipped.is_none()
 }
 
 fn together(runs: &[Run]) -> Vec<Section> {
@@ -42,7 +53,7 @@ fn together(runs: &[Run]) -> Vec<Section> {
         let assumptions = run.plan.topology.assumptions(&run.plan.settings).into_iter();
         let (usual, own): (Vec<_>, Vec<_>) = assumptions.partition(|it| defaults.contains(it));
         defaults_used.extend(usual);
-        let mut blocks = verdicts(run, &format!(", behaviour {}", run.plan.settings.behaviour));
+        let mut blocks = verdicts(run, &format!(", {}", behaviour_and_version(&run.plan.settings)));
         blocks.push(Block::list(assumed("assumed", own)));
         sections.push(Section::new(blocks));
     }
@@ -51,7 +62,9 @@ fn together(runs: &[Run]) -> Vec<Section> {
         sections.extend(failure::explain(run, true));
     }
     let usual = assumed("Assumed unless stated:", Vec::from_iter(defaults_used));
-    sections.push(Section::new(usual.into_iter().chain([tally(runs)]).map(Block::Paragraph)));
+    let young = runs.iter().any(ran_on_etcd).then(|| Prose::from(YOUNG_LOG.to_owned()));
+    let closing = young.into_iter().chain(usual).chain([tally(runs)]);
+    sections.push(Section::new(closing.map(Block::Paragraph)));
     sections
 }
 

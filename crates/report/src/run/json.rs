@@ -3,6 +3,7 @@ use serde::Serialize;
 use super::expectations::{self, ExpectationJson};
 use super::{Run, Status, failure};
 use crate::json::{self, ViolationJson, millis, violation};
+use crate::version::VersionJson;
 
 #[derive(Serialize)]
 struct RunsJson<'a> {
@@ -15,6 +16,7 @@ struct RunJson<'a> {
     skipped: Option<&'a str>,
     engine: &'static str,
     etcd_version: String,
+    etcd_version_given: Option<bool>,
     behaviour: &'static str,
     assumptions: Vec<String>,
     first_seed: u64,
@@ -55,6 +57,7 @@ fn scenario(run: &Run) -> RunJson<'_> {
         skipped: run.skipped.as_deref(),
         engine: if run.etcd.is_some() { "etcd" } else { "sim" },
         etcd_version: run.etcd.unwrap_or(plan.settings.etcd_version).to_string(),
+        etcd_version_given: VersionJson::of(&plan.settings).etcd_version_given,
         behaviour: plan.settings.behaviour.as_str(),
         assumptions: plan.topology.assumptions(&plan.settings),
         first_seed: run.first_seed,

@@ -1,14 +1,13 @@
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus};
 
-use super::document::verdicts;
+use super::document::{conditions, verdicts};
 use super::{Run, Status, failure};
-use crate::conditions::Conditions;
 use crate::document::{Section, terminal};
 use crate::text::plain;
 
 /// A test case for each scenario.
 pub fn junit(runs: &[Run]) -> String {
-    crate::junit::document("quorumlab run", runs.iter().map(case))
+    crate::junit::document("quorumlab run", None, runs.iter().map(case))
 }
 
 fn case(run: &Run) -> TestCase {
@@ -32,7 +31,7 @@ fn case(run: &Run) -> TestCase {
         status.set_description(terminal(&failure::explain(run, true)));
     }
     let mut case = TestCase::new(plain(run.file()), status);
-    let report = verdicts(run, "").into_iter().chain([Conditions::of(&run.plan).fields()]);
+    let report = verdicts(run, "").into_iter().chain([conditions(run).fields()]);
     case.set_system_out(terminal(&[Section::new(report)]));
     case
 }

@@ -2,6 +2,7 @@
 //! goes by who is connected, so it is blind until a silent death has been noticed.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use quorumlab_judge::Outcome;
 use quorumlab_judge::outcome::{RunError, Verdict};
@@ -11,21 +12,31 @@ use quorumlab_model::units::Span;
 use quorumlab_model::{Name, Settings};
 
 use super::Hazard;
-use super::trial::{Consequence, Trials};
+use super::trial::{Aftermath, Consequence, Trials};
 
 const FATAL: Consequence = Consequence { accepted: true, writes_stop: true };
 const PREVENTED: Consequence = Consequence { accepted: false, writes_stop: false };
+/// The true window can be minutes long, so a trial shortens it and does not wait it out.
+const SHORT_WINDOW: Duration = Duration::from_secs(5);
 
-/// For a step after which writes go on. `fatal` are the failures that would stop them.
-pub fn hazards(
+/// `fatal` are the failures that would stop writes after the step.
+pub fn hazard(
     trials: &Trials<'_>,
     written: &Outcome,
+    aftermath: &Aftermath,
     fatal: &[Failure],
 ) -> Result<Option<Hazard>, RunError> {
     if !changes_membership(trials.step()) || !trials.plan.settings.strict_reconfig {
         return Ok(None);
     }
-    if written.steps[trials.index].verdict != Verdict::Done {
+    let accepted = written.steps[trials.index].verdict == Verdict::Done;
+    if aftermath.writes_stop {
+        // A promotion is not checked against who is connected.
+        let checked = accepted && !matches!(trials.step(), Step::Act(Action::Promote { .. }));
+        let blind = checked && is_prevented_once_noticed(trials, None)?;
+        return Ok(blind.then_some(Hazard::AcceptedBlindly));
+    }
+    if !accepted {
         return behind_the_refusal(trials, written);
     }
     let mut members = BTreeSet::new();
@@ -46,15 +57,23 @@ fn changes_membership(step: &Step) -> bool {
 
 /// Whether the step is fatal right after this member's death, and refused once that is known.
 fn fools_the_check(trials: &Trials<'_>, member: &Name) -> Result<bool, RunError> {
+    let death = Step::Act(Action::PowerOff(member.clone().into()));
+    let script = trials.script([death.clone(), trials.step().clone()]);
+    let at_once = format!("just after `{death}`");
+    Ok(trials.hypothetically(&at_once, script, &trials.plan.settings)? == Some(FATAL)
+        && is_prevented_once_noticed(trials, Some(death))?)
+}
+
+/// Whether the step is refused when every death so far, and this one, has been noticed.
+fn is_prevented_once_noticed(trials: &Trials<'_>, death: Option<Step>) -> Result<bool, RunError> {
     let settings = &trials.plan.settings;
-    let after = |delay| {
-        let death = Step::Act(Action::PowerOff(member.clone().into()));
-        let what = format!("{} after `{death}`", Span::Fixed(delay));
-        let script = trials.script([death, Step::Wait(Span::Fixed(delay)), trials.step().clone()]);
-        hypothetically(trials, &what, script, settings)
-    };
-    Ok(after(Default::default())? == Some(FATAL)
-        && after(settings.blind_window() + 4 * settings.election)? == Some(PREVENTED))
+    let window = settings.blind_window().min(SHORT_WINDOW);
+    let watchful = Settings { detect_dead: Some(window), ..settings.clone() };
+    let cause = death.as_ref().map_or("every death".into(), |death| format!("`{death}`"));
+    let wait = Step::Wait(Span::Fixed(window + 4 * settings.election));
+    let script = trials.script(death.into_iter().chain([wait, trials.step().clone()]));
+    let what = format!("once {cause} has been noticed");
+    Ok(trials.hypothetically(&what, script, &watchful)? == Some(PREVENTED))
 }
 
 /// What the refused step would have done, had the check been blind or off.
@@ -79,26 +98,12 @@ fn behind_the_refusal(trials: &Trials<'_>, written: &Outcome) -> Result<Option<H
     let unchecked = Settings { strict_reconfig: false, ..settings.clone() };
     for (step, if_broken) in attempts {
         let script = || [earlier.as_slice(), std::slice::from_ref(&step)].concat();
-        if hypothetically(trials, "in the blind window", script(), &blind)? == Some(FATAL) {
+        if trials.hypothetically("in the blind window", script(), &blind)? == Some(FATAL) {
             return Ok(Some(Hazard::BlindWindow { if_broken }));
         }
-        if hypothetically(trials, "without the strict check", script(), &unchecked)? == Some(FATAL)
-        {
+        if trials.hypothetically("without the strict check", script(), &unchecked)? == Some(FATAL) {
             return Ok(Some(Hazard::StrictCheckOnly { if_broken }));
         }
     }
     Ok(None)
-}
-
-/// A script that stops making sense under a variation shows no hazard, and is not the user's fault.
-fn hypothetically(
-    trials: &Trials<'_>,
-    what: &str,
-    script: Vec<Step>,
-    settings: &Settings,
-) -> Result<Option<Consequence>, RunError> {
-    match trials.consequence(what, script, settings) {
-        Err(RunError::Input(_)) => Ok(None),
-        other => other,
-    }
 }

@@ -1,9 +1,11 @@
 //! Runs a runbook, then again up to each step, to see what that step leaves and what it risks.
 
 mod blind_window;
+mod dead_learner;
 mod expected;
 mod result;
 mod trial;
+mod versions;
 
 use std::ops::Range;
 
@@ -75,6 +77,7 @@ pub fn rehearse(
         let probed = probed.into_iter().collect::<Result<Vec<_>, _>>()?;
         rehearsal.add_seed(plan, written, probed)?;
     }
+    rehearsal.warnings.retain(|warning| !versions::is_unanimous(&warning.hazard));
     rehearsal.warnings.sort_by_key(|warning| warning.line);
     Ok(rehearsal)
 }
@@ -98,10 +101,12 @@ fn probe<'a>(trials: Trials<'a>, written: &Outcome) -> Result<Probed<'a>, RunErr
     for (failure, stops) in failures.into_iter().zip(stops) {
         fatal.extend(stops?.then_some(failure));
     }
-    let mut hazards = Vec::new();
-    if !aftermath.writes_stop {
-        hazards.extend(blind_window::hazards(&trials, written, &fatal)?);
-    }
+    let hazards = [
+        blind_window::hazard(&trials, written, &aftermath, &fatal)?,
+        dead_learner::hazard(&trials, written, &aftermath)?,
+        versions::outcomes(&trials)?,
+    ];
+    let hazards = hazards.into_iter().flatten().collect();
     Ok(Probed { trials, aftermath: Some(aftermath), fatal, hazards })
 }
 

@@ -10,6 +10,7 @@ use quorumlab_judge::outcome::Violation;
 use quorumlab_model::Name;
 use quorumlab_model::quorum::Failure;
 use quorumlab_model::scenario::{Located, Step};
+use quorumlab_model::settings::EtcdVersion;
 
 use super::expected::Assessment;
 use super::trial::Aftermath;
@@ -143,12 +144,32 @@ pub enum Hazard {
     UnnoticedDeath { members: BTreeSet<Name> },
     /// After the step, two clusters acknowledge writes at once.
     SplitBrain,
+    /// The step is accepted and stops writes, but is refused once an earlier death is noticed.
+    AcceptedBlindly,
+    /// A learner that has died is promoted. Then writes stop, or else the next failure stops them.
+    DeadLearner { learner: Name, promotion: Promotion, writes_stop: bool },
+    /// No version was given, and the step's gravest outcome is not the same under all of these.
+    DependsOnVersion { outcomes: BTreeMap<EtcdVersion, StepResult> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Promotion {
+    /// In the runbook as written, the learner is already dead.
+    OfTheDead,
+    /// `promote`, should the learner have died.
+    ByHand,
+    /// `add member`, should the learner have died.
+    ByInstaller,
 }
 
 impl Hazard {
     pub fn code(&self) -> &'static str {
         match self {
-            Self::BlindWindow { .. } | Self::UnnoticedDeath { .. } => "blind-window",
+            Self::BlindWindow { .. } | Self::UnnoticedDeath { .. } | Self::AcceptedBlindly => {
+                "blind-window"
+            }
+            Self::DeadLearner { .. } => "dead-learner",
+            Self::DependsOnVersion { .. } => "depends-on-version",
             Self::StrictCheckOnly { .. } => "strict-check-only",
             Self::SplitBrain => "split-brain",
         }
@@ -156,13 +177,19 @@ impl Hazard {
 
     /// Takes in what another seed found, and says whether it was the same hazard.
     pub(super) fn absorb(&mut self, other: &Self) -> bool {
-        if let (Self::UnnoticedDeath { members }, Self::UnnoticedDeath { members: more }) =
-            (&mut *self, other)
-        {
-            members.extend(more.iter().cloned());
-            return true;
+        match (self, other) {
+            (Self::UnnoticedDeath { members }, Self::UnnoticedDeath { members: more }) => {
+                members.extend(more.iter().cloned());
+            }
+            (Self::DependsOnVersion { outcomes }, Self::DependsOnVersion { outcomes: more }) => {
+                for (&version, &outcome) in more {
+                    let gravest = outcomes.entry(version).or_insert(outcome);
+                    *gravest = outcome.max(*gravest);
+                }
+            }
+            (this, _) => return this == other,
         }
-        self == other
+        true
     }
 }
 

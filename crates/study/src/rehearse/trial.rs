@@ -161,8 +161,22 @@ impl<'a> Trials<'a> {
         Ok(consequence.is_some_and(|consequence| consequence.writes_stop))
     }
 
+    /// A script that stops making sense under a variation shows no hazard, and is not the user's
+    /// fault.
+    pub fn hypothetically(
+        &self,
+        what: &str,
+        script: Vec<Step>,
+        settings: &Settings,
+    ) -> Result<Option<Consequence>, RunError> {
+        match self.consequence(what, script, settings) {
+            Err(RunError::Input(_)) => Ok(None),
+            other => other,
+        }
+    }
+
     /// `None` if an invariant broke first.
-    pub fn consequence(
+    fn consequence(
         &self,
         what: &str,
         mut script: Vec<Step>,
