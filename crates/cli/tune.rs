@@ -13,13 +13,15 @@ use crate::{import, output};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   quorumlab tune cluster.toml
+  quorumlab tune members.txt cp1.metrics cp2.metrics cp3.metrics
   quorumlab tune 1+1+1 --set rtt=300ms --watch 5m")]
 pub struct Args {
     #[command(flatten)]
     cluster: ClusterArgs,
-    /// How much simulated time each seed is watched for needless elections
-    #[arg(long, value_name = "D", default_value = "30s", value_parser = parse_duration)]
-    watch: Duration,
+    /// How much simulated time each seed is watched for needless elections [default: 30s, or up to
+    /// 5m for disks that spike]
+    #[arg(long, value_name = "D", value_parser = parse_duration)]
+    watch: Option<Duration>,
     #[command(flatten)]
     study: Study,
     #[command(flatten)]

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use quorumlab_model::units::Spikes;
 use quorumlab_node::{Address, Disk, DiskWrite, Drive, Files, Synced, lock};
 use rand::RngExt;
 use tokio::sync::oneshot;
@@ -25,6 +26,9 @@ struct State {
     machine: Address,
     /// `None` while it is stalled.
     fsync: Option<Duration>,
+    spikes: Option<Spikes>,
+    /// The spikes that began before this have been drawn.
+    drawn_until: Duration,
     durable: Files,
     volatile: VecDeque<DiskWrite>,
     under_way: Option<Fsync>,
@@ -36,6 +40,7 @@ struct State {
 
 struct Fsync {
     began: Duration,
+    meets_spike: bool,
     covers: usize,
     waiting: Vec<oneshot::Sender<()>>,
 }
@@ -43,6 +48,16 @@ struct Fsync {
 impl State {
     fn persist(&mut self, count: usize) {
         self.volatile.drain(..count).for_each(|write| write.apply_to(&mut self.durable));
+    }
+
+    /// Whether an fsync that begins now meets a spike. Spikes come as a Poisson process in time, so
+    /// one draw covers all the time since the last. One that is over by now went unnoticed.
+    fn draw_spike(&mut self, world: &World) -> bool {
+        let Some(Spikes { length, every }) = self.spikes else { return false };
+        let now = world.clock.now();
+        let exposed = (now - mem::replace(&mut self.drawn_until, now)).min(length);
+        let chance = 1.0 - (-exposed.div_duration_f64(every)).exp();
+        world.draw(self.machine, |rng| rng.random::<f64>()) < chance
     }
 
     fn forget_the_rest(&mut self) {
@@ -64,6 +79,8 @@ impl SimDrive {
         Self(Arc::new(Mutex::new(State {
             machine,
             fsync: Some(fsync),
+            spikes: None,
+            drawn_until: Duration::ZERO,
             durable: Files::new(),
             volatile: VecDeque::new(),
             under_way: None,
@@ -77,9 +94,9 @@ impl SimDrive {
     }
 
     /// An fsync that is under way goes on at the new speed.
-    pub fn set_fsync(&self, world: &World, fsync: Option<Duration>) {
+    pub fn set_speed(&self, world: &World, fsync: Option<Duration>, spikes: Option<Spikes>) {
         let mut state = lock(&self.0);
-        state.fsync = fsync;
+        (state.fsync, state.spikes, state.drawn_until) = (fsync, spikes, world.clock.now());
         self.set_timer(world, &mut state);
     }
 
@@ -100,14 +117,17 @@ impl SimDrive {
     fn begin_next(&self, world: &World, state: &mut State) {
         if state.under_way.is_none() && !state.queued.is_empty() {
             let (covers, waiting) = (state.volatile.len(), mem::take(&mut state.queued));
-            state.under_way = Some(Fsync { began: world.clock.now(), covers, waiting });
+            let meets_spike = state.draw_spike(world);
+            state.under_way =
+                Some(Fsync { began: world.clock.now(), meets_spike, covers, waiting });
             self.set_timer(world, state);
         }
     }
 
     fn set_timer(&self, world: &World, state: &mut State) {
         state.timers_set += 1;
-        let (Some(under_way), Some(takes)) = (&state.under_way, state.fsync) else { return };
+        let (Some(under_way), Some(usual)) = (&state.under_way, state.fsync) else { return };
+        let takes = Spikes::slowest_fsync(state.spikes.filter(|_| under_way.meets_spike), usual);
         let (drive, timer) = (self.clone(), state.timers_set);
         world.clock.call_at(under_way.began + takes, state.machine, move |world| {
             let mut state = lock(&drive.0);
@@ -196,6 +216,33 @@ mod tests {
             survivors
         });
         assert_eq!(survivors, [vec![1], vec![1, 2], vec![1, 2, 3]].into());
+    }
+
+    /// How many fsyncs are slow in an hour, with this pause after each.
+    fn spikes_met(pause: Duration) -> usize {
+        SimRuntime::run(async move {
+            let drive = SimDrive::new(Address(0), FSYNC);
+            let spikes: Spikes = "1s every 20s".parse().unwrap();
+            World::with(|world| drive.set_speed(world, Some(FSYNC), Some(spikes)));
+            let (disk, now) = (drive.disk(), || World::with(|world| world.clock.now()));
+            let mut slow = 0;
+            while now() < Duration::from_secs(3600) {
+                let began = now();
+                disk.replace("log", Vec::new());
+                disk.sync().await;
+                assert!([FSYNC, spikes.length].contains(&(now() - began)));
+                slow += usize::from(now() - began == spikes.length);
+                SimRuntime::sleep(pause).await;
+            }
+            slow
+        })
+    }
+
+    #[test]
+    fn spikes_come_with_time_and_pass_an_idle_disk_by() {
+        let [busy, quiet, idle] = [20, 500, 60_000].map(Duration::from_millis).map(spikes_met);
+        assert!([busy, quiet].iter().all(|met| (140..220).contains(met)), "{busy}, {quiet}");
+        assert!(idle < 10, "{idle}");
     }
 
     #[test]

@@ -146,3 +146,10 @@ fn a_flag_beats_the_scenario_and_a_pinned_seed_runs_alone() {
     assert_eq!(report["scenarios"][0]["failed_seeds"], json!([9]));
     folder.run("run x.scenario --set behaviour=etcd").exits(0).prints(&["seed 9"]);
 }
+
+#[test]
+fn values_that_would_fill_the_memory_end_the_run() {
+    let text = "cluster 5\nset value-size 1MB\nset writes 10000/s\nwait 1m\nexpect elections = 0\n";
+    let ran = Folder::new().with("big.scenario", text).run("run big.scenario --seeds 1");
+    ran.refuses(&["over the limit of 1GiB", "value-size"]);
+}

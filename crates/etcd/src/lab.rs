@@ -58,7 +58,8 @@ impl Etcd {
     fn try_sandbox(&self) -> Result<(), EngineError> {
         let settings = Settings::default();
         let (name, fsync) = ("trial".into(), settings.fsync);
-        let machine = Machine { name, site: None, seat: None, services: Vec::new(), fsync };
+        let machine =
+            Machine { name, site: None, seat: None, services: Vec::new(), fsync, spikes: None };
         self.start(&settings, 0, vec![machine]).map(drop)
     }
 

@@ -9,6 +9,7 @@ use quorumlab_model::{Plan, Settings};
 
 /// Members keep their data in memory, which stands in for a healthy disk and no slower one.
 const SLOWEST_FSYNC: Duration = Duration::from_millis(10);
+const SPIKES: &str = "a disk that spikes";
 const LONGEST_SCRIPT: Duration = Duration::from_secs(10 * 60);
 
 pub fn reason(plan: &Plan, can_restore: bool) -> Option<String> {
@@ -35,6 +36,7 @@ fn settings_need(settings: &Settings) -> Option<&'static str> {
         (settings.longest_retry.is_some(), "`longest-retry`, which etcd has no flag for"),
         (settings.start_up.is_some(), "`start-up`, which etcd has no flag for"),
         (settings.fsync > SLOWEST_FSYNC, "a slow disk"),
+        (settings.spikes.is_some(), SPIKES),
         (!(accepted && whole(heartbeat) && whole(election)), "timeouts that etcd does not accept"),
     ])
 }
@@ -45,6 +47,7 @@ fn cluster_needs(plan: &Plan) -> Option<&'static str> {
     let learners = with(NodeRole::Learner).count();
     first_that_holds([
         (nodes().any(|node| node.fsync > Some(SLOWEST_FSYNC)), "a slow disk"),
+        (nodes().any(|node| node.is_member() && node.spikes.is_some()), SPIKES),
         (learners > 1, "more than the one learner that etcd allows"),
         (
             learners > 0 && with(NodeRole::Voter).any(|node| !node.started),
@@ -60,7 +63,8 @@ fn first_that_holds<const N: usize>(cases: [(bool, &'static str); N]) -> Option<
 fn step_needs(step: &Step, plan: &Plan, can_restore: bool) -> Option<&'static str> {
     match step {
         Step::Act(action) | Step::Try(action) => match action {
-            Action::DiskFsync(..) | Action::DiskStall(_) => Some("a disk fault"),
+            Action::DiskFsync(_, _, Some(_)) => Some(SPIKES),
+            Action::DiskFsync(_, _, None) | Action::DiskStall(_) => Some("a disk fault"),
             Action::Fail(name) if stalls_disks(plan, name) => Some("a disk fault"),
             Action::Backup { .. } | Action::Restore { .. } if !can_restore => {
                 Some("etcdctl, and from 3.6 etcdutl (Debian: apt-get install etcd-client)")
@@ -90,6 +94,18 @@ fn too_long(plan: &Plan) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn spikes_are_skipped_wherever_they_are_written() {
+        for text in [
+            "cluster 3\nset spikes 3s every 20s",
+            "cluster 3\ndisk a1 fsync 2ms spikes 3s every 20s",
+            "cluster inline\nnodes.a.spikes = '3s every 20s'\nend",
+        ] {
+            let reason = reason(&Plan::self_contained(text, &[]).unwrap(), true);
+            assert!(reason.is_some_and(|it| it.ends_with("needs a disk that spikes")), "{text}");
+        }
+    }
 
     #[test]
     fn failing_a_domain_is_a_disk_fault_only_if_storage_fails_with_it() {

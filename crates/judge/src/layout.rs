@@ -25,6 +25,7 @@ pub fn machines(plan: &Plan) -> Vec<Machine> {
                 seat,
                 services: Vec::from_iter((with_api && has(NodeRole::Api)).then_some(Service::Api)),
                 fsync: node.fsync.unwrap_or(plan.settings.fsync),
+                spikes: node.spikes.or(plan.settings.spikes),
             });
         }
     }
@@ -35,6 +36,7 @@ pub fn machines(plan: &Plan) -> Vec<Machine> {
             seat: None,
             services: vec![service],
             fsync: plan.settings.fsync,
+            spikes: None,
         };
         let unplaced = plan.topology.nodes.values().any(|node| node.site.is_none());
         for site in sites(plan).into_iter().map(Some).chain(unplaced.then_some(None)) {
@@ -58,6 +60,7 @@ pub fn newcomer(plan: &Plan, name: &Name, site: &Name) -> Machine {
         seat: None,
         services: Vec::from_iter((stacked && asks_about_api(plan)).then_some(Service::Api)),
         fsync: plan.settings.fsync,
+        spikes: plan.settings.spikes,
     }
 }
 

@@ -25,6 +25,7 @@ pub mod outcome;
 mod spread;
 mod storage;
 pub mod summary;
+pub mod traffic;
 mod words;
 
 pub use driver::{record, run};

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Name;
 use crate::topology::Path;
+use crate::units::Spikes;
 
 /// One computer in a run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -18,6 +19,8 @@ pub struct Machine {
     pub services: Vec<Service>,
     #[serde(rename = "fsync_ms", with = "crate::millis")]
     pub fsync: Duration,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spikes: Option<Spikes>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -59,11 +62,13 @@ pub enum Change {
     Stop(Name),
     Freeze(Name),
     Thaw(Name),
-    /// `None` stalls the disk.
+    /// With no `fsync` the disk is stalled.
     Disk {
         node: Name,
         #[serde(rename = "fsync_ms", with = "crate::millis::optional")]
         fsync: Option<Duration>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        spikes: Option<Spikes>,
     },
     /// Kills the member and erases its disk. It keeps its id.
     Wipe(Name),

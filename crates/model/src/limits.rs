@@ -25,8 +25,8 @@ pub(crate) const DOMAINS: usize = 20_000;
 pub const NESTING: usize = 32;
 pub(crate) const STEPS: usize = 100_000;
 /// All the waits and expectations of a scenario together, and so any one duration.
-pub(crate) const SIMULATED_TIME: Duration = Duration::from_secs(30 * 24 * 3600);
-/// A round trip, its jitter, or an fsync.
+pub const SIMULATED_TIME: Duration = Duration::from_secs(30 * 24 * 3600);
+/// A round trip, its jitter, an fsync or a spike.
 pub const DELAY: Duration = Duration::from_secs(3600);
 /// Whatever repeats must let simulated time pass in between.
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(1);
@@ -36,7 +36,11 @@ pub(crate) const WRITE_RATE: Rate = Rate { per_thousand_seconds: 10_000 * 1000 }
 /// The background load over a whole scenario.
 pub(crate) const REQUESTS: u64 = 50_000_000;
 /// The store, or its quota.
-pub(crate) const DATA: Size = Size { bytes: 1 << 40 };
+pub const DATA: Size = Size { bytes: 1 << 40 };
+/// etcd refuses a request above 1.5 MiB, which counts the key and a header too.
+pub(crate) const VALUE: Size = Size { bytes: 1535 << 10 };
+/// The values that one run writes under `value-size`, times the members that keep each in memory.
+pub const STORED_VALUES: Size = Size { bytes: 1 << 30 };
 /// At this speed the largest store still crosses a link in under 2^64 nanoseconds.
 pub(crate) const LOWEST_BANDWIDTH: Bandwidth = Bandwidth { bits_per_second: 1000 };
 pub(crate) const MTU: u32 = 65_535;

@@ -152,7 +152,12 @@ mod tests {
         let kinds = [
             EventKind::Step { index: 0 },
             EventKind::Changed(route),
-            EventKind::Changed(Change::Disk { node: a1.clone(), fsync: None }),
+            EventKind::Changed(Change::Disk { node: a1.clone(), fsync: None, spikes: None }),
+            EventKind::Changed(Change::Disk {
+                node: a1.clone(),
+                fsync: Some(std::time::Duration::ZERO),
+                spikes: "3s every 20s".parse().ok(),
+            }),
             EventKind::Member { node: a1.clone(), report: Report::Started },
             EventKind::Member { node: a1.clone(), report: applied },
             message(Some(Duration::new(86_400, 123_456_789))),
@@ -202,7 +207,7 @@ mod tests {
             (String::new(), "t:1: this is not the header of a trace"),
             (text.replace(r#""schema":1"#, r#""schema":2"#), "t:1: this trace has schema 2"),
             (text.replace("1000.500001", "-1"), "t:2: bad event: -1.0 is not a time"),
-            (text[..text.len() - 5].into(), "t:8: this event is cut short"),
+            (text[..text.len() - 5].into(), "t:9: this event is cut short"),
         ] {
             let error = read(&Source::new("t", &bad)).unwrap_err().to_string();
             assert!(error.starts_with(message), "{error}");

@@ -1,4 +1,4 @@
-//! The cluster as it was understood, a line for each site, domain and link.
+//! The cluster as it was understood, a line for each site, domain, link and disk.
 
 use std::collections::BTreeSet;
 
@@ -49,6 +49,12 @@ fn lines(subject: &Subject) -> Vec<String> {
         parts.extend(link.loss.map(|it| format!("{it} loss")));
         parts.extend(link.bandwidth.map(|it| it.to_string()));
         lines.push(format!("link {name}: {one} to {other}, {}", list(parts)));
+    }
+    for (name, node) in topology.nodes.iter().filter(|(_, node)| node.is_member()) {
+        let fsync = node.fsync.map(|it| format!("{} fsync", format_duration(it)));
+        let spikes = node.spikes.map(|it| format!("spikes of {it}"));
+        let parts: Vec<_> = fsync.into_iter().chain(spikes).collect();
+        lines.extend((!parts.is_empty()).then(|| format!("disk of {name}: {}", list(parts))));
     }
     lines.extend(topology.balancer.iter().map(|balancer| {
         let site = balancer.site.iter().map(|site| format!(" in {site}")).collect::<String>();

@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use quorumlab_judge::traffic;
 use quorumlab_model::scenario::{
     Action, Comparison, Counter, Expectation, Joining, LinkChange, Step, Target, Traffic, Who,
 };
@@ -45,7 +46,8 @@ pub(crate) fn steps(case: &Case, topology: &Topology, settings: &Settings) -> Ve
         );
         let added = count(|action| matches!(action, Action::Add { .. }));
         let reseated = removed + added + count(|action| matches!(action, Action::Promote { .. }));
-        if beyond_raft || topology.voters().len() <= removed + absent {
+        let congested = may_congest(case, topology, settings, topology.members().len() + added);
+        if beyond_raft || congested || topology.voters().len() <= removed + absent {
             steps.push(Step::Wait(Span::Elections { thousandths: 4_000 }));
         } else {
             let ending = if reseated == 0 { case.ending } else { Ending::Healed };
@@ -69,6 +71,17 @@ pub(crate) fn steps(case: &Case, topology: &Topology, settings: &Settings) -> Ve
         limit: 0,
     }));
     steps
+}
+
+/// Whether large values can queue on some path, for longer than any repair could make up for.
+fn may_congest(case: &Case, topology: &Topology, settings: &Settings, members: usize) -> bool {
+    let of_faults = case.actions().filter_map(|action| {
+        let Action::Link { change, .. } = action else { return None };
+        change.bandwidth
+    });
+    let of_links = topology.links.values().filter_map(|link| link.bandwidth);
+    let narrowest = of_faults.chain(of_links).fold(Path::LOCAL.bandwidth, Ord::min);
+    traffic::may_congest(settings, members, narrowest)
 }
 
 fn liveness(ending: Ending, everyone: Who, topology: &Topology, settings: &Settings) -> Vec<Step> {
@@ -115,14 +128,18 @@ fn step_down_bound(topology: &Topology, settings: &Settings) -> Option<Duration>
     let delays = links
         .values()
         .map(|link| link.rtt.unwrap_or(settings.rtt) + link.jitter.unwrap_or_default());
-    let bound = 2 * settings.election + settings.heartbeat + delays.sum::<Duration>() + 3 * fsync;
+    let in_flight = delays.sum::<Duration>() + settings.local_rtt.saturating_sub(Path::LOCAL.rtt);
+    let bound = 2 * settings.election + settings.heartbeat + in_flight + 3 * fsync;
     (settings.behaviour == Behaviour::Etcd && 2 * fsync < settings.heartbeat).then_some(bound)
 }
 
 fn repairs(case: &Case, topology: &Topology, settings: &Settings) -> Vec<Step> {
     let unstarted = topology.nodes.values().any(|node| !node.started);
     let mut repairs = Vec::from_iter(unstarted.then(|| Action::Start(Target::All.into())));
-    for repair in case.actions().filter_map(|fault| repair(fault, settings.fsync)) {
+    // A cluster's own spikes can depose any number of leaders, so they end with the faults.
+    let spiky = settings.spikes.is_some() || topology.nodes.values().any(|it| it.spikes.is_some());
+    let of_faults = case.actions().filter_map(|fault| repair(fault, settings.fsync));
+    for repair in of_faults.chain(spiky.then(|| even_disks(settings.fsync))) {
         if !repairs.contains(&repair) {
             repairs.push(repair);
         }
@@ -139,9 +156,7 @@ pub(crate) fn repair(fault: &Action, fsync: Duration) -> Option<Action> {
         Action::Freeze(_) => Action::Thaw(all()),
         Action::Fail(name) => Action::Repair(name.clone()),
         Action::Cut { .. } | Action::Isolate(_) | Action::Flap { .. } => Action::Heal(None),
-        Action::DiskFsync(..) | Action::DiskStall(_) => {
-            Action::DiskFsync(all(), Span::Fixed(fsync))
-        }
+        Action::DiskFsync(..) | Action::DiskStall(_) => even_disks(fsync),
         Action::Link { .. } => {
             let change = LinkChange {
                 rtt: Some(Span::Fixed(Path::LOCAL.rtt)),
@@ -156,6 +171,10 @@ pub(crate) fn repair(fault: &Action, fsync: Duration) -> Option<Action> {
     })
 }
 
+fn even_disks(fsync: Duration) -> Action {
+    Action::DiskFsync(Target::All.into(), Span::Fixed(fsync), None)
+}
+
 pub(crate) fn named(names: &[Name]) -> Who {
     Who(names.iter().cloned().map(Target::Named).collect())
 }
@@ -168,11 +187,12 @@ mod tests {
     use super::*;
 
     fn after(faults: &str, ending: Ending) -> String {
-        let scenario = Plan::self_contained(&format!("cluster 2\n{faults}"), &[]).unwrap().scenario;
+        let Plan { scenario, settings, .. } =
+            Plan::self_contained(&format!("cluster 2\n{faults}"), &[]).unwrap();
         let faults: Vec<_> = scenario.steps.into_iter().map(|step| step.value).collect();
         let cluster = Cluster::Shorthand(vec![2]);
         let case = Case { cluster, drawn: Vec::new(), given: Vec::new(), faults, ending, seed: 0 };
-        let steps = steps(&case, &Topology::shorthand(&[2]), &Settings::default());
+        let steps = steps(&case, &Topology::shorthand(&[2]), &settings);
         steps.iter().map(|step| format!("{step}; ")).collect()
     }
 
@@ -181,6 +201,22 @@ mod tests {
         let ending = after("isolate a1\npower-off a2\ncut a1 -> a2", Ending::LeaderApart);
         assert!(ending.starts_with("heal; power-on all; expect converged"), "{ending}");
         assert!(ending.contains("expect steps-down leader"), "{ending}");
+    }
+
+    #[test]
+    fn spikes_end_before_liveness_is_claimed() {
+        for spikes in ["set spikes 3s every 5s", "disk a1 fsync 5ms spikes 3s every 5s"] {
+            let ending = after(spikes, Ending::Healed);
+            assert!(ending.starts_with("disk all fsync 2ms; expect converged"), "{ending}");
+        }
+    }
+
+    #[test]
+    fn nothing_is_claimed_where_large_values_may_have_filled_a_path() {
+        let claims = |text| after(text, Ending::Healed).contains("within");
+        assert!(!claims("set value-size 2KB\nlink a1 a2 bandwidth 100kbit"));
+        assert!(claims("set value-size 2KB\nlink a1 a2 bandwidth 100Mbit"));
+        assert!(claims("link a1 a2 bandwidth 100kbit"));
     }
 
     #[test]

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use quorumlab_model::scenario::Cluster;
 use quorumlab_model::topology::{Node, NodeRole};
+use quorumlab_model::units::Spikes;
 use quorumlab_model::{InputError, Name, Plan, Scenario, Setting, Settings, Topology};
 
 use crate::script::Script;
@@ -131,6 +132,27 @@ impl Subject {
         self.topology.voters().iter().map(fsync).max().unwrap_or_default()
     }
 
+    /// Those of each voter's disk that has any.
+    pub fn spikes(&self) -> Vec<Spikes> {
+        let spikes = |name| self.topology.nodes[name].spikes.or(self.settings.spikes);
+        self.topology.voters().iter().filter_map(spikes).collect()
+    }
+
+    pub fn longest_spike(&self) -> Option<Duration> {
+        self.spikes().iter().map(|spikes| spikes.length).max()
+    }
+
+    /// The longest spike, if it can cost a leader its place under these timeouts. The leader may
+    /// have been silent for a heartbeat already, and a follower's first tick may come at once.
+    pub(crate) fn deposing_spike(
+        &self,
+        heartbeat: Duration,
+        election: Duration,
+    ) -> Option<Duration> {
+        let silence = |spike: Duration| spike + 2 * heartbeat + self.slowest_round_trip();
+        self.longest_spike().filter(|&spike| silence(spike) >= election)
+    }
+
     /// etcd advises ten round trips. A member's ticks wait for its disk, so that counts alike.
     pub(crate) fn advised_election(&self) -> Duration {
         10 * self.slowest_round_trip().max(self.slowest_fsync())
@@ -139,7 +161,10 @@ impl Subject {
     /// Writes count as stopped when none commits for this long.
     pub fn patience(&self) -> Duration {
         let for_slow_paths = Duration::from_secs((4 * self.advised_election()).as_secs().min(60));
-        for_slow_paths.max(10 * self.settings.election)
+        // Each fsync of an election, and of the write after it, may meet a spike.
+        let for_spikes =
+            (8 * self.longest_spike().unwrap_or_default()).min(Duration::from_secs(60));
+        for_slow_paths.max(10 * self.settings.election) + for_spikes
     }
 
     /// `wanted`, or that with a number, so that it is nobody's name yet.

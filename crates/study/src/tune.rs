@@ -18,6 +18,11 @@ const USUAL: [(u64, u64); 7] =
     [(50, 500), (100, 1000), (200, 1000), (200, 2000), (300, 3000), (250, 5000), (500, 5000)];
 /// Tried one at a time, while nothing shorter suits.
 const LONGER: [(u64, u64); 3] = [(1000, 10_000), (2000, 20_000), (5000, 50_000)];
+const USUAL_WATCH: Duration = Duration::from_secs(30);
+/// Only the user makes a watch longer than this.
+const LONGEST_WATCH: Duration = Duration::from_secs(5 * 60);
+/// A watch that is due this many spikes meets none about one time in twenty.
+const SPIKES_TO_MEET: u32 = 3;
 /// The share of writes that a steady cluster commits, on its worst seed.
 pub const STEADY_SUCCESS: Share = Share { per_million: 990_000 };
 
@@ -59,6 +64,8 @@ pub enum Fit {
     BelowDefault,
     /// Steady in the runs, but under ten round trips or fsyncs.
     LittleMargin,
+    /// Steady in the runs, but a spike on the leader's disk can outlast it.
+    OutlastedBySpike,
     NoFailover,
     Unsteady,
 }
@@ -75,6 +82,8 @@ impl Tuning {
             Fit::Unsteady
         } else if candidate.failover.is_none() && self.can_fail_over() {
             Fit::NoFailover
+        } else if self.subject.deposing_spike(candidate.heartbeat, candidate.election).is_some() {
+            Fit::OutlastedBySpike
         } else if candidate.election < self.subject.advised_election().min(limits::ELECTION) {
             Fit::LittleMargin
         } else if candidate.election < Settings::default().election {
@@ -90,6 +99,12 @@ impl Tuning {
         self.subject.started_voters().len() > quorumlab_model::quorum::quorum(voters)
     }
 
+    /// How long each seed would have to be watched, if the seeds together may have met no spike.
+    pub fn watch_needed(&self) -> Option<Duration> {
+        let each = time_to_meet_spikes(&self.subject).div_f64(self.seeds.max(1) as f64);
+        (each > self.watched).then(|| Duration::from_secs(each.as_secs_f64().ceil() as u64))
+    }
+
     /// The shortest election timeout that suits.
     pub fn recommended(&self) -> Option<&Candidate> {
         self.candidates.iter().find(|candidate| self.fit(candidate) == Fit::Suits)
@@ -101,13 +116,35 @@ impl Tuning {
     }
 }
 
+/// How long it takes to meet a few spikes on whichever disk has the rarest. A spike that is shorter
+/// than the pause between two writes may meet no fsync.
+fn time_to_meet_spikes(subject: &Subject) -> Duration {
+    let pause = subject.settings.writes.interval().unwrap_or_default();
+    let spikes = subject.spikes().into_iter();
+    let intervals = spikes.map(|it| it.every.mul_f64(pause.div_duration_f64(it.length).max(1.0)));
+    SPIKES_TO_MEET * intervals.max().unwrap_or_default()
+}
+
+/// Long enough for each seed to meet spikes, as far as time and the memory for values allow.
+fn default_watch(subject: &Subject) -> Duration {
+    let Settings { writes, value_size, .. } = subject.settings;
+    let each_write = value_size.bytes * subject.topology.members().len() as u64;
+    // The other half is for the failover.
+    let affordable = (limits::STORED_VALUES.bytes / 2).checked_div(each_write);
+    let longest = affordable.zip(writes.interval()).map_or(LONGEST_WATCH, |(count, interval)| {
+        interval.saturating_mul(count.max(1) as u32).min(LONGEST_WATCH)
+    });
+    time_to_meet_spikes(subject).max(USUAL_WATCH).min(longest)
+}
+
 pub fn tune(
     bench: &Bench<'_>,
     topology: &Topology,
     flags: &[Setting],
-    watched: Duration,
+    watch: Option<Duration>,
 ) -> Result<Tuning, RunError> {
     let subject = Subject::new(topology, flags)?;
+    let watched = watch.unwrap_or_else(|| default_watch(&subject));
     if subject.settings.writes.interval().is_none_or(|interval| interval > watched) {
         let error =
             InputError::new("no background write would be sent while the cluster is watched");

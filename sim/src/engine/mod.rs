@@ -95,8 +95,10 @@ impl<A: Application> Simulation<A> {
     fn install(&mut self, machine: &Machine, has_member: bool) -> Result<Address, EngineError> {
         let address = self.world.add_machine(machine.name.clone());
         self.addresses.insert(machine.name.clone(), address);
+        let drive = SimDrive::new(address, machine.fsync);
+        drive.set_speed(&self.world, Some(machine.fsync), machine.spikes);
         self.computers.push(Computer {
-            drive: SimDrive::new(address, machine.fsync),
+            drive,
             clients: ProcessId::default(),
             config: None,
             generations: 0,
@@ -169,8 +171,8 @@ impl<A: Application> Engine for Simulation<A> {
                 let member = self.running_member(self.address(node)?);
                 member.into_iter().for_each(|process| world.executor.thaw(process));
             }
-            Change::Disk { node, fsync } => {
-                self.computer(self.address(node)?).drive.set_fsync(&world, *fsync);
+            Change::Disk { node, fsync, spikes } => {
+                self.computer(self.address(node)?).drive.set_speed(&world, *fsync, *spikes);
             }
             Change::Wipe(node) => self.wipe(self.address(node)?),
             Change::Restore { backup, onto } => self.restore(backup, onto)?,

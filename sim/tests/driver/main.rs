@@ -6,6 +6,7 @@ mod members;
 mod properties;
 mod seeds;
 mod shipped;
+mod spikes_and_values;
 mod timings;
 
 use quorumlab_judge::outcome::Verdict;

@@ -37,8 +37,9 @@ pub fn act(operator: &mut Operator, action: &Action) -> Result<(), StepError> {
         Action::Heal(between) => {
             faults.network.heal(between.as_ref().map(|between| pair(seen, between)).transpose()?);
         }
-        Action::DiskFsync(who, fsync) => {
-            faults.set_disks(&seen.resolve(who)?, Some(seen.span(*fsync)))
+        Action::DiskFsync(who, fsync, spikes) => {
+            let spikes = spikes.map(|spikes| spikes.resolve(seen.plan.settings.election));
+            faults.set_disks(&seen.resolve(who)?, Some((seen.span(*fsync), spikes)))
         }
         Action::DiskStall(who) => faults.set_disks(&seen.resolve(who)?, None),
         Action::Elect(who) => return elect(operator, who),

@@ -12,8 +12,10 @@ use super::testbed::Testbed;
 use super::ticker::Ticker;
 use crate::EngineError;
 use crate::observed::Operation;
+use crate::traffic::probe_interval;
 
-const PROBE_EVERY: Duration = Duration::from_millis(20);
+const BACKGROUND_FOLDER: &str = "/quorumlab/load/";
+const PROBE_FOLDER: &str = "/quorumlab/probe/";
 /// Few enough that the store stays small however long the run.
 const KEYS: u64 = 16;
 const SHARED_KEYS: usize = 3;
@@ -35,9 +37,14 @@ fn is_due(ticker: &mut Option<Ticker>, now: Duration) -> bool {
     ticker.as_mut().is_some_and(|ticker| ticker.tick(now))
 }
 
+/// Whether background or probe writes go to this key.
+pub fn is_load_key(key: &str) -> bool {
+    key.starts_with(BACKGROUND_FOLDER) || key.starts_with(PROBE_FOLDER)
+}
+
 fn request(operation: Operation, folder: &str, testbed: &Testbed) -> Request {
     let id = testbed.seen().requests.next_id();
-    operation.request(format!("/quorumlab/{folder}/{}", id.0 % KEYS), id)
+    operation.request(format!("{folder}{}", id.0 % KEYS), id)
 }
 
 impl Load {
@@ -84,7 +91,8 @@ impl Load {
 
     /// The expectations may want something new, which must not wait for the next tick.
     pub fn probe_now(&mut self, testbed: &mut Testbed) -> Result<(), EngineError> {
-        self.probes = Some(Ticker { next: testbed.now() + PROBE_EVERY, every: PROBE_EVERY });
+        let every = probe_interval(&testbed.seen().plan.settings);
+        self.probes = Some(Ticker { next: testbed.now() + every, every });
         self.send_probes(testbed)
     }
 
@@ -92,7 +100,7 @@ impl Load {
         let wanted = testbed.journal.agenda.probes(testbed.seen());
         self.probes.take_if(|_| wanted.is_none());
         for (operation, via) in wanted.into_iter().flatten() {
-            testbed.send(&via, request(operation, "probe", testbed), Purpose::Probe)?;
+            testbed.send(&via, request(operation, PROBE_FOLDER, testbed), Purpose::Probe)?;
         }
         Ok(())
     }
@@ -101,7 +109,11 @@ impl Load {
         let (view, last) = (&testbed.seen().cluster, self.last_via.as_ref());
         let next = view.voters_up().find(|&voter| Some(voter) > last);
         let Some(via) = next.or_else(|| view.voters_up().next()).cloned() else { return Ok(()) };
-        testbed.send(&via, request(Operation::Write, "load", testbed), Purpose::Background)?;
+        testbed.send(
+            &via,
+            request(Operation::Write, BACKGROUND_FOLDER, testbed),
+            Purpose::Background,
+        )?;
         self.last_via = Some(via);
         Ok(())
     }

@@ -15,6 +15,7 @@ mod load;
 mod membership;
 mod moments;
 mod operator;
+mod padding;
 mod testbed;
 mod ticker;
 mod walk;

@@ -10,6 +10,7 @@ use quorumlab_model::{Name, Plan};
 use super::error::Halt;
 use super::faults::Faults;
 use super::journal::Journal;
+use super::padding;
 use crate::engine::Until;
 use crate::observed::{Observed, Standing};
 use crate::{Engine, EngineError, Lab, Setup, layout};
@@ -45,7 +46,7 @@ impl<'a> Testbed<'a> {
             balancer: plan.topology.balancer.clone().unwrap_or_default(),
             record_messages: record,
         };
-        let engine = lab.open(&setup)?;
+        let engine = padding::wrap(lab.open(&setup)?, &setup);
         let mut seen = Observed::new(plan, &setup.machines, engine.capabilities());
         seen.now = engine.now();
         let (faults, journal) = (Faults::new(plan, &setup.machines), Journal::new(seen, record));

@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use quorumlab_model::change::{Change, Machine};
 use quorumlab_model::topology::Path;
+use quorumlab_model::units::Spikes;
 use quorumlab_model::{Name, Settings};
 
 use super::requests::Operation;
+use crate::traffic;
 
 /// A write through a follower takes up to three round trips and four fsyncs. These allow twice that.
 const ROUND_TRIPS: u32 = 6;
@@ -21,12 +23,15 @@ const ALL_LOST: u32 = 1_000_000;
 /// A path that is cut, or a disk that is stalled, keeps the speed that it had.
 pub struct Delays {
     paths: BTreeMap<(Name, Name), Path>,
+    /// The slowest of each disk. Every fsync of a write may meet a spike.
     fsyncs: BTreeMap<Name, Duration>,
 }
 
 impl Delays {
     pub fn new(machines: &[Machine]) -> Self {
-        let fsyncs = machines.iter().map(|machine| (machine.name.clone(), machine.fsync));
+        let fsyncs = machines.iter().map(|machine| {
+            (machine.name.clone(), Spikes::slowest_fsync(machine.spikes, machine.fsync))
+        });
         Self { paths: BTreeMap::new(), fsyncs: fsyncs.collect() }
     }
 
@@ -35,9 +40,9 @@ impl Delays {
             Change::Route { from, to, path: Some(path) } => {
                 self.paths.insert((from.clone(), to.clone()), *path);
             }
-            Change::Disk { node, fsync: Some(fsync) }
-            | Change::Install(Machine { name: node, fsync, .. }) => {
-                self.fsyncs.insert(node.clone(), *fsync);
+            Change::Disk { node, fsync: Some(fsync), spikes }
+            | Change::Install(Machine { name: node, fsync, spikes, .. }) => {
+                self.fsyncs.insert(node.clone(), Spikes::slowest_fsync(*spikes, *fsync));
             }
             _ => {}
         }
@@ -49,8 +54,15 @@ impl Delays {
         if self.paths.values().any(|path| (1..ALL_LOST).contains(&path.loss.per_million)) {
             return timeout;
         }
+        let machines = self.fsyncs.len();
+        if self.paths.values().any(|path| traffic::may_congest(settings, machines, path.bandwidth))
+        {
+            return timeout;
+        }
+        // Each machine's probe, and a background write, may be ahead in the queue.
+        let value_bits = 8.0 * settings.value_size.bytes as f64 * (machines + 1) as f64;
         let round_trip = self.paths.values().map(|path| {
-            let queued = QUEUED_BITS / path.bandwidth.bits_per_second.max(1) as f64;
+            let queued = (QUEUED_BITS + value_bits) / path.bandwidth.bits_per_second.max(1) as f64;
             path.rtt + path.jitter + Duration::from_secs_f64(queued)
         });
         let to_a_member =

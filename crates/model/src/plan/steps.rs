@@ -92,9 +92,12 @@ impl<'a> Checker<'a> {
                 self.delay("rtt", change.rtt)?;
                 self.delay("jitter", change.jitter)
             }
-            Action::DiskFsync(who, time) => {
+            Action::DiskFsync(who, time, spikes) => {
                 self.resolve([who])?;
-                self.delay("fsync", Some(*time))
+                let fsync = self.bounded("fsync", *time, limits::DELAY)?;
+                let spikes = spikes.map(|spikes| spikes.resolve(self.settings.election));
+                let checked = spikes.map_or(Ok(()), |spikes| spikes.check(Some(fsync)));
+                checked.map_err(|error| Objection::to("spikes", error))
             }
             Action::Add { joining, name, site, via, .. } => {
                 self.resolve(via)?;

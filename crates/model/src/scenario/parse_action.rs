@@ -1,7 +1,7 @@
 //! Reading an action, after its verb.
 
 use super::cursor::{Cursor, Parsed};
-use super::{Action, LinkChange, Who};
+use super::{Action, LinkChange, SpikeSpans, Who};
 use crate::Name;
 use crate::units::parse_count;
 use crate::{InputError, limits};
@@ -58,7 +58,7 @@ pub(super) fn action(verb: &str, cursor: &mut Cursor<'_>) -> Parsed<Action> {
         "link" => Action::Link { between: pair(cursor)?, change: link_change(cursor)? },
         "heal" => Action::Heal((!cursor.at_end()).then(|| pair(cursor)).transpose()?),
         "disk" => match (cursor.who()?, cursor.one_of(&["fsync", "stall"])?) {
-            (who, "fsync") => Action::DiskFsync(who, cursor.value("a duration")?),
+            (who, "fsync") => Action::DiskFsync(who, cursor.value("a duration")?, spikes(cursor)?),
             (who, _) => Action::DiskStall(who),
         },
         "wipe" => Action::Wipe(cursor.who()?),
@@ -107,6 +107,13 @@ fn pair(cursor: &mut Cursor<'_>) -> Parsed<[Who; 2]> {
 
 fn via(cursor: &mut Cursor<'_>) -> Parsed<Option<Who>> {
     cursor.option(&["via"])?.map(|_| cursor.who()).transpose()
+}
+
+fn spikes(cursor: &mut Cursor<'_>) -> Parsed<Option<SpikeSpans>> {
+    if cursor.option(&["spikes"])?.is_none() {
+        return Ok(None);
+    }
+    Ok(Some(SpikeSpans { length: cursor.value("a duration")?, every: cursor.span_after("every")? }))
 }
 
 fn link_change(cursor: &mut Cursor<'_>) -> Parsed<LinkChange> {

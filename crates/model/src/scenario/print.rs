@@ -135,7 +135,10 @@ impl Display for Action {
             }
             Self::Heal(None) => f.write_str("heal"),
             Self::Heal(Some([a, b])) => write!(f, "heal {a} {b}"),
-            Self::DiskFsync(who, time) => write!(f, "disk {who} fsync {time}"),
+            Self::DiskFsync(who, time, None) => write!(f, "disk {who} fsync {time}"),
+            Self::DiskFsync(who, time, Some(spikes)) => {
+                write!(f, "disk {who} fsync {time} spikes {} every {}", spikes.length, spikes.every)
+            }
             Self::DiskStall(who) => write!(f, "disk {who} stall"),
             Self::Wipe(who) => write!(f, "wipe {who}"),
             Self::Add { joining, name: node, site, broken, via } => {

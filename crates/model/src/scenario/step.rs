@@ -1,8 +1,10 @@
 //! Every step that a scenario can hold. docs/scenarios.md says what each means.
 
+use std::time::Duration;
+
 use crate::Name;
 use crate::keyword::keywords;
-use crate::units::{Bandwidth, Share, Span};
+use crate::units::{Bandwidth, Share, Span, Spikes};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -110,7 +112,7 @@ pub enum Action {
         change: LinkChange,
     },
     Heal(Option<[Who; 2]>),
-    DiskFsync(Who, Span),
+    DiskFsync(Who, Span, Option<SpikeSpans>),
     DiskStall(Who),
     Wipe(Who),
     Add {
@@ -147,6 +149,19 @@ pub enum Action {
         onto: Who,
     },
     ForceNewCluster(Who),
+}
+
+/// [`Spikes`] as a step gives them, where a time may be a multiple of the election timeout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SpikeSpans {
+    pub length: Span,
+    pub every: Span,
+}
+
+impl SpikeSpans {
+    pub fn resolve(self, election: Duration) -> Spikes {
+        Spikes { length: self.length.resolve(election), every: self.every.resolve(election) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

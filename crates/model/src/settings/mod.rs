@@ -8,7 +8,8 @@ use std::time::Duration;
 
 pub use self::etcd_rules::EtcdRules;
 use crate::keyword::keywords;
-use crate::units::{Rate, Size};
+use crate::topology::Path;
+use crate::units::{Rate, Size, Spikes};
 
 /// A log index that ten writes a second reach in under two weeks.
 const LONG_IN_USE: u64 = 10_000_000;
@@ -25,8 +26,11 @@ pub enum Setting {
     Behaviour(Behaviour),
     Writes(Rate),
     SharedRequests(Rate),
+    ValueSize(Size),
     Rtt(Duration),
+    LocalRtt(Duration),
     Fsync(Duration),
+    Spikes(Spikes),
     Data(Size),
     Quota(Size),
     SnapshotEvery(u64),
@@ -54,9 +58,15 @@ pub struct Settings {
     pub writes: Rate,
     /// Concurrent puts, gets and compare-and-swaps on a few shared keys.
     pub shared_requests: Rate,
+    /// Background and probe writes are padded to this size.
+    pub value_size: Size,
     /// The round trip of a link between sites that names none.
     pub rtt: Duration,
+    /// The round trip inside a site, and among the nodes whose site is unknown.
+    pub local_rtt: Duration,
     pub fsync: Duration,
+    /// For the nodes that give none.
+    pub spikes: Option<Spikes>,
     pub data: Size,
     pub quota: Size,
     pub snapshot_every: u64,
@@ -83,8 +93,11 @@ impl Default for Settings {
             behaviour: Behaviour::Etcd,
             writes: Rate { per_thousand_seconds: 10_000 },
             shared_requests: Rate::default(),
+            value_size: Size::default(),
             rtt: Duration::from_millis(20),
+            local_rtt: Path::LOCAL.rtt,
             fsync: Duration::from_millis(2),
+            spikes: None,
             data: Size::default(),
             quota: Size { bytes: 2 << 30 },
             snapshot_every: 10_000,

@@ -10,7 +10,7 @@ use crate::units::{format_duration, parse_count, parse_duration};
 use crate::{InputError, limits};
 
 impl Setting {
-    pub(crate) const KEYS: [&'static str; 20] = [
+    pub(crate) const KEYS: [&'static str; 23] = [
         "preset",
         "heartbeat",
         "election",
@@ -20,8 +20,11 @@ impl Setting {
         "behaviour",
         "writes",
         "shared-requests",
+        "value-size",
         "rtt",
+        "local-rtt",
         "fsync",
+        "spikes",
         "data",
         "quota",
         "snapshot-every",
@@ -46,6 +49,9 @@ impl Setting {
             "shared-requests" => Self::SharedRequests(value.parse()?),
             "rtt" => Self::Rtt(parse_duration(value)?),
             "fsync" => Self::Fsync(parse_duration(value)?),
+            "spikes" => Self::Spikes(value.parse()?),
+            "local-rtt" => Self::LocalRtt(parse_duration(value)?),
+            "value-size" => Self::ValueSize(value.parse()?),
             "data" => Self::Data(value.parse()?),
             "quota" => Self::Quota(value.parse()?),
             "snapshot-every" => Self::SnapshotEvery(parse_count(value)?),
@@ -76,6 +82,9 @@ impl Setting {
             Self::SharedRequests(rate) => ("shared-requests", rate.to_string()),
             Self::Rtt(time) => ("rtt", format_duration(time)),
             Self::Fsync(time) => ("fsync", format_duration(time)),
+            Self::Spikes(spikes) => ("spikes", spikes.to_string()),
+            Self::LocalRtt(time) => ("local-rtt", format_duration(time)),
+            Self::ValueSize(size) => ("value-size", size.to_string()),
             Self::Data(size) => ("data", size.to_string()),
             Self::Quota(size) => ("quota", size.to_string()),
             Self::SnapshotEvery(entries) => ("snapshot-every", entries.to_string()),
@@ -99,7 +108,7 @@ impl Setting {
             Self::Heartbeat(time) | Self::Election(time) => {
                 limits::no_longer(key, limits::interval(key, time)?, limits::ELECTION).map(drop)
             }
-            Self::Rtt(time) | Self::Fsync(time) | Self::StartUp(time) => {
+            Self::Rtt(time) | Self::LocalRtt(time) | Self::Fsync(time) | Self::StartUp(time) => {
                 limits::no_longer(key, time, limits::DELAY).map(drop)
             }
             Self::LongestRetry(time) => {
@@ -114,6 +123,10 @@ impl Setting {
             Self::Data(size) | Self::Quota(size) => {
                 limits::at_most(key, size, limits::DATA).map(drop)
             }
+            Self::Spikes(spikes) => spikes.check(None),
+            Self::ValueSize(size) => limits::at_most(key, size, limits::VALUE)
+                .map(drop)
+                .map_err(|error| error.with_help("etcd refuses a request above 1.5MiB")),
             Self::SnapshotEvery(0) => Err(InputError::new("snapshot-every must be at least 1")),
             Self::SnapshotEvery(entries) => {
                 limits::at_most(key, entries, u32::MAX.into()).map(drop)

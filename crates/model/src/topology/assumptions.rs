@@ -18,7 +18,7 @@ impl Topology {
         };
         let places: BTreeSet<_> = self.nodes.values().map(|node| &node.site).collect();
         if places.len() < self.nodes.len() {
-            assume(Path::LOCAL.rtt, "round trip inside a site");
+            assume(settings.local_rtt, "round trip inside a site");
         }
         let unplaced = self.nodes_where(|node| node.site.is_none());
         let links = self.effective_links();
@@ -30,7 +30,11 @@ impl Topology {
         if self.nodes.values().any(|node| node.is_member() && node.fsync.is_none()) {
             assume(settings.fsync, "fsync");
         }
-        if settings.data.bytes > 0 && links.values().any(|link| link.bandwidth.is_none()) {
+        if self.nodes.values().any(|node| node.is_member() && node.spikes.is_none()) {
+            assumptions.extend(settings.spikes.map(|spikes| format!("fsync spikes of {spikes}")));
+        }
+        let is_bulky = settings.data.bytes > 0 || settings.value_size.bytes > 0;
+        if is_bulky && links.values().any(|link| link.bandwidth.is_none()) {
             assumptions.push(format!("{} between sites", Path::LOCAL.bandwidth));
         }
         if !unplaced.is_empty() {

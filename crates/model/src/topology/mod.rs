@@ -17,7 +17,7 @@ pub use route::Route;
 pub(crate) use route::default_link_name;
 
 use crate::keyword::keywords;
-use crate::units::{Bandwidth, Share};
+use crate::units::{Bandwidth, Share, Spikes};
 use crate::{Name, Setting};
 
 /// The version of the file format.
@@ -42,6 +42,7 @@ pub struct Node {
     /// For the reader and for merging files. It is never contacted.
     pub address: Option<String>,
     pub fsync: Option<Duration>,
+    pub spikes: Option<Spikes>,
     /// False for a member that is registered but never ran.
     pub started: bool,
 }
@@ -54,6 +55,7 @@ impl Default for Node {
             domains: Vec::new(),
             address: None,
             fsync: None,
+            spikes: None,
             started: true,
         }
     }

@@ -82,7 +82,7 @@ impl<'a> Item<'a> {
 
     fn node(&self) -> Parsed<Node> {
         let mut node = Node::default();
-        let keys = ["site", "roles", "domains", "address", "fsync", "started"];
+        let keys = ["site", "roles", "domains", "address", "fsync", "spikes", "started"];
         for (key, item) in self.fields(&keys)? {
             match key {
                 "site" => node.site = Some(item.text()?.into()),
@@ -92,6 +92,7 @@ impl<'a> Item<'a> {
                 "domains" => node.domains = item.names()?,
                 "address" => node.address = Some(item.text()?.into()),
                 "fsync" => node.fsync = Some(item.parsed(parse_duration)?),
+                "spikes" => node.spikes = Some(item.value()?),
                 _ => {
                     let word = item.parsed(|word| keyword("value", word, &["true", "false"]))?;
                     node.started = word == "true";

@@ -23,6 +23,7 @@ impl Topology {
             file.names("domains", &node.domains);
             file.text("address", node.address.as_ref());
             file.text("fsync", node.fsync.map(format_duration));
+            file.text("spikes", node.spikes);
             if !node.started {
                 file.entry("started", false);
             }

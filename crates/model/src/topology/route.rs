@@ -105,7 +105,7 @@ impl Topology {
         to: Option<&Name>,
     ) -> Option<Path> {
         if from == to {
-            return Some(Path::LOCAL);
+            return Some(Path { rtt: settings.local_rtt, ..Path::LOCAL });
         }
         let default = Path { rtt: settings.rtt, ..Path::LOCAL };
         let (Some(from), Some(to)) = (from, to) else {

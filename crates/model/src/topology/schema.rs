@@ -47,6 +47,9 @@ fn settings() -> Value {
             "shared-requests": text("Concurrent requests on a few keys, such as 20/s"),
             "rtt": duration("The round trip of a link that gives none"),
             "fsync": duration("The fsync of a node that gives none"),
+            "spikes": text("The spikes of a node that gives none, such as 3s every 20s"),
+            "local-rtt": duration("The round trip inside a site"),
+            "value-size": size,
             "data": size,
             "quota": size,
             "snapshot-every": count,
@@ -69,6 +72,7 @@ fn node() -> Value {
             "domains": names("The domains that it depends on"),
             "address": text("For the reader; never contacted"),
             "fsync": duration("How long its disk takes to make a write durable"),
+            "spikes": text("Its occasional slow fsyncs, such as 3s every 20s"),
             "started": { "type": "boolean", "default": true },
         }),
     )

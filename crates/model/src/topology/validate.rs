@@ -68,6 +68,8 @@ impl Topology {
                 return refuse(&["nodes", name, "address"], message, "remove it");
             }
             check_delay(["nodes", name, "fsync"], node.fsync)?;
+            let spikes = node.spikes.map_or(Ok(()), |spikes| spikes.check(node.fsync));
+            spikes.map_err(under(&["nodes", name, "spikes"]))?;
             self.check_declared(["nodes", name, "domains"], &node.domains)?;
         }
         Ok(())

@@ -1,11 +1,13 @@
 //! Quantities as users write them.
 
+mod spikes;
 mod text;
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub use spikes::Spikes;
 pub(crate) use text::parse_count;
 pub use text::{format_duration, parse_duration};
 

@@ -27,6 +27,8 @@ fn of_a_scenario() {
     assert_limit("requests", 5000, |n| format!("cluster 3\nset writes 10000/s\nwait {n}s"));
     assert_limit("mtu", 65_535, |n| format!("cluster 3\nlink a1 a2 mtu {n}"));
     assert_limit("rtt", 3600, |n| format!("cluster 3\nlink a1 a2 rtt {n}s"));
+    assert_limit("spike", 3600, |n| format!("cluster 3\ndisk a fsync 0s spikes {n}s every 1d"));
+    assert_limit("interval", 30, |n| format!("cluster 3\nset spikes 1s every {n}d"));
     assert_limit("size", 8 << 20, |n| format!("cluster 3 {}", "#".repeat(n - 10)));
 }
 
@@ -36,6 +38,8 @@ fn of_a_setting() {
         ("election", 50, "s"),
         ("rtt", 3600, "s"),
         ("fsync", 3600, "s"),
+        ("local-rtt", 3600, "s"),
+        ("value-size", 1535, "KiB"),
         ("writes", 10_000, "/s"),
         ("shared-requests", 10_000, "/s"),
         ("data", 1024, "GiB"),

@@ -4,6 +4,7 @@ mod properties;
 mod quorum;
 mod reading;
 mod settings;
+mod spikes;
 mod topology;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -70,7 +70,7 @@ prop_compose! {
             Flap { between: pair(), down: span, up: other },
             Link { between: pair(), change },
             Heal(flag.then(pair)),
-            DiskFsync(who(), span),
+            DiskFsync(who(), span, flag.then_some(SpikeSpans { length: other, every: span })),
             Add { joining, name: n(), site: site.clone(), broken: flag, via: via.clone() },
             Promote { name: n(), via: via.clone() },
             Remove { who: who(), via: via.clone() },
@@ -122,10 +122,12 @@ fn settings() -> impl Strategy<Value = Vec<Setting>> {
     (0..1_u64 << 40, 0..10_000_000_u64, any::<u64>()).prop_map(|(bytes, rate, seed)| {
         let fixed = "preset=talos heartbeat=50ms election=2s pre-vote=on strict-reconfig=off \
                      etcd-version=3.5.16 behaviour=openraft shared-requests=20/s rtt=0.5ms \
-                     fsync=0s quota=8GiB snapshot-every=9 detect-dead=1m defect=no-step-down";
+                     local-rtt=3ms value-size=4KB fsync=0s \
+                     quota=8GiB snapshot-every=9 detect-dead=1m defect=no-step-down";
         let drawn = [
             Setting::Data(Size { bytes }),
             Setting::Writes(Rate { per_thousand_seconds: rate }),
+            "spikes=1.5s every 2m".parse().unwrap(),
             Setting::Seed(seed),
         ];
         fixed.split(' ').map(|flag| flag.parse().unwrap()).chain(drawn).collect()

@@ -2,7 +2,7 @@ use quorumlab_model::units::format_duration;
 use quorumlab_study::bench::Effort;
 use quorumlab_study::tune::{Fit, Tuning};
 
-use super::words::{HEADER, cells, conditions, flags, verdict, where_to_set};
+use super::words::{HEADER, cells, conditions, flags, short_watch, verdict, where_to_set};
 use crate::document::{Block, Document, Figure, Section, Series, Table, TableRow};
 use crate::{breaches, layout};
 
@@ -13,7 +13,7 @@ pub fn document(tuning: &Tuning, effort: &Effort) -> Document {
         good: match tuning.fit(candidate) {
             Fit::Suits => Some(true),
             Fit::BelowDefault | Fit::LittleMargin => None,
-            Fit::NoFailover | Fit::Unsteady => Some(false),
+            Fit::OutlastedBySpike | Fit::NoFailover | Fit::Unsteady => Some(false),
         },
         damage: None,
     });
@@ -40,7 +40,9 @@ pub fn document(tuning: &Tuning, effort: &Effort) -> Document {
         settings: Some(subject.settings.clone()),
         sections: vec![
             breaches::section(effort),
-            Section::new([Block::paragraph(verdict(tuning))]),
+            Section::new(
+                [verdict(tuning)].into_iter().chain(short_watch(tuning)).map(Block::paragraph),
+            ),
             Section::titled("Candidates", [Block::Table(Table::new(&HEADER, rows))]),
             Section::titled("What to do", action),
             layout::section("The cluster, as it was understood:".into(), subject),

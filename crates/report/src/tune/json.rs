@@ -14,6 +14,8 @@ struct TuningJson<'a> {
     assumptions: &'a [String],
     seeds: u64,
     watched_ms: f64,
+    watch_too_short: bool,
+    longest_spike_ms: Option<f64>,
     #[serde(flatten)]
     effort: EffortJson<'a>,
 }
@@ -50,6 +52,8 @@ pub fn json(tuning: &Tuning, effort: &Effort) -> String {
         assumptions: &tuning.assumptions,
         seeds: tuning.seeds,
         watched_ms: millis(tuning.watched),
+        watch_too_short: tuning.watch_needed().is_some(),
+        longest_spike_ms: tuning.subject.longest_spike().map(millis),
         effort: EffortJson::new(effort),
     })
 }

@@ -1,6 +1,7 @@
 //! The sentences and cells of the reports of `tune`.
 
 use quorumlab_judge::Spread;
+use quorumlab_model::Settings;
 use quorumlab_model::settings::Preset;
 use quorumlab_model::units::format_duration;
 use quorumlab_study::tune::{Candidate, Fit, STEADY_SUCCESS, Tuning};
@@ -18,6 +19,7 @@ pub fn word(fit: Fit) -> &'static str {
         Fit::Suits => "suits",
         Fit::BelowDefault => "below-default",
         Fit::LittleMargin => "little-margin",
+        Fit::OutlastedBySpike => "spike-outlasts",
         Fit::NoFailover => "no-failover",
         Fit::Unsteady => "unsteady",
     }
@@ -72,16 +74,29 @@ pub fn conditions(tuning: &Tuning) -> Conditions<'_> {
 
 fn method(tuning: &Tuning) -> String {
     let subject = &tuning.subject;
+    let spike = subject.longest_spike().map(format_duration).map(|spike| {
+        format!(" It also outwaits the longest spike ({spike}), two heartbeats and a round trip.")
+    });
     format!(
         "On each of {}, the cluster runs for {} with nothing failing, and then its leader loses \
          power. Elections are summed; writes are the share that commit on the worst seed. A pair \
          suits if it has no needless election, commits {STEADY_SUCCESS}, fails over on every seed, \
-         and waits ten times the slowest round trip ({}) and fsync ({}).",
+         and waits ten times the slowest round trip ({}) and fsync ({}).{}",
         count(tuning.seeds, "seed"),
         format_duration(tuning.watched),
         format_duration(subject.slowest_round_trip()),
         format_duration(subject.slowest_fsync()),
+        spike.unwrap_or_default(),
     )
+}
+
+pub fn short_watch(tuning: &Tuning) -> Option<String> {
+    let [watched, needed] = [tuning.watched, tuning.watch_needed()?].map(format_duration);
+    Some(format!(
+        "The watch of {watched} was too short to be sure of meeting a spike, so needless elections \
+         may be missing below. That takes {needed} on each seed (--watch). The advice allows for \
+         the longest spike all the same."
+    ))
 }
 
 pub fn verdict(tuning: &Tuning) -> String {
@@ -104,12 +119,20 @@ pub fn verdict(tuning: &Tuning) -> String {
             Fit::Suits => " The present timeouts suit too.",
             Fit::BelowDefault => " The present timeouts are shorter than etcd's defaults.",
             Fit::LittleMargin => " The present timeouts hold, with little margin.",
+            Fit::OutlastedBySpike => " A spike can outlast the present election timeout.",
             Fit::NoFailover => " With the present timeouts a failover does not always finish.",
             Fit::Unsteady => " With the present timeouts the cluster is unsteady.",
         };
     }
     if !tuning.subject.unplaced_voters().is_empty() {
-        text += " Placement is unknown, so this holds only if the unplaced voters share a site.";
+        let local_rtt = tuning.subject.settings.local_rtt;
+        let condition = match local_rtt == Settings::default().local_rtt {
+            true => "share a site".into(),
+            false => format!("are within a round trip of {}", format_duration(local_rtt)),
+        };
+        text += &format!(
+            " Placement is unknown, so this holds only if the unplaced voters {condition}."
+        );
     }
     text
 }

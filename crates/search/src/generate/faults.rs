@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use quorumlab_model::scenario::{Action, Joining, LinkChange, Step, Target, Who};
-use quorumlab_model::units::{Bandwidth, Share};
+use quorumlab_model::scenario::{Action, Joining, LinkChange, SpikeSpans, Step, Target, Who};
+use quorumlab_model::units::{Bandwidth, Share, Span};
 use quorumlab_model::{Name, Topology};
 
 use super::schedule::{milliseconds, pause};
@@ -116,7 +116,9 @@ impl Cast {
             Kind::Disk => prop_oneof![
                 self.who().prop_map(Action::DiskStall),
                 (self.who(), milliseconds(10..400))
-                    .prop_map(|(who, time)| Action::DiskFsync(who, time)),
+                    .prop_map(|(who, time)| Action::DiskFsync(who, time, None)),
+                (self.who(), milliseconds(1..10), spikes())
+                    .prop_map(|(who, time, spikes)| Action::DiskFsync(who, time, Some(spikes))),
             ]
             .boxed(),
             Kind::Domain if !self.fallible.is_empty() => {
@@ -202,6 +204,13 @@ impl Cast {
     }
 }
 
+/// On both sides of the election timeout, and frequent enough to come before the repair.
+fn spikes() -> impl Strategy<Value = SpikeSpans> {
+    let tenths = |tenths: u32| Span::Elections { thousandths: 100 * tenths };
+    (milliseconds(50..3000), (3..20_u32).prop_map(tenths))
+        .prop_map(|(length, every)| SpikeSpans { length, every })
+}
+
 fn link_change() -> impl Strategy<Value = LinkChange> {
     let none = LinkChange::default();
     prop_oneof![
@@ -234,7 +243,7 @@ fn step(action: Action) -> Step {
         | Action::Isolate(who)
         | Action::Wipe(who)
         | Action::DiskStall(who)
-        | Action::DiskFsync(who, _) => is_certain(who),
+        | Action::DiskFsync(who, ..) => is_certain(who),
         Action::Cut { from, to, .. } => is_certain(from) && is_certain(to),
         Action::Flap { between, .. } | Action::Link { between, .. } => {
             between.iter().all(is_certain)

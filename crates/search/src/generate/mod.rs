@@ -98,6 +98,14 @@ mod tests {
     }
 
     #[test]
+    fn spikes_and_large_values_are_drawn() {
+        let space = Space::default();
+        let all: String =
+            (0..400).map(|seed| space.case(seed).plan().unwrap().scenario.to_string()).collect();
+        assert!(all.contains(" spikes ") && all.contains("set value-size"));
+    }
+
+    #[test]
     fn given_settings_hold_in_every_case() {
         let heartbeat = Duration::from_millis(190);
         let settings = vec![Setting::Heartbeat(heartbeat), Setting::PreVote(false)];

@@ -6,11 +6,11 @@ use proptest::option::weighted;
 use proptest::prelude::*;
 use proptest::sample::select;
 use quorumlab_model::settings::Behaviour;
-use quorumlab_model::units::Rate;
+use quorumlab_model::units::{Rate, Size};
 use quorumlab_model::{Setting, Topology};
 
 /// These must suit each other, so once the user has fixed any of the timing, none is drawn.
-const TIMING: [&str; 5] = ["preset", "heartbeat", "election", "rtt", "fsync"];
+const TIMING: [&str; 6] = ["preset", "heartbeat", "election", "rtt", "local-rtt", "fsync"];
 
 pub(super) fn any(topology: &Topology, given: &[Setting]) -> BoxedStrategy<Vec<Setting>> {
     let mut fixed: Vec<_> = topology.settings.iter().chain(given).map(Setting::key).collect();
@@ -34,6 +34,8 @@ pub(super) fn any(topology: &Topology, given: &[Setting]) -> BoxedStrategy<Vec<S
         sometimes(0.4, &[0, 4, 4, 30].map(rate).map(Setting::Writes)),
         sometimes(0.35, &[10, 10, 40].map(rate).map(Setting::SharedRequests)),
         sometimes(0.5, &[2, 5, 20].map(Setting::SnapshotEvery)),
+        // More than a packet, so that an MTU lets heartbeats through and stops entries.
+        sometimes(0.15, &[Setting::ValueSize(Size { bytes: 2000 })]),
     ];
     let free = move |setting: &Setting| !fixed.contains(&setting.key());
     drawn.prop_map(move |drawn| drawn.into_iter().flatten().filter(&free).collect()).boxed()

@@ -128,9 +128,17 @@ fn two_sites(subject: &Subject) -> Option<String> {
 }
 
 fn tight_timeouts(subject: &Subject) -> Option<String> {
+    let (heartbeat, election) = (subject.settings.heartbeat, subject.settings.election);
+    if let Some(spike) = subject.deposing_spike(heartbeat, election) {
+        let [election, spike] = [election, spike].map(format_duration);
+        return Some(format!(
+            "an fsync spike of {spike} can silence a leader for the election timeout of \
+             {election}; `quorumlab tune` finds timeouts that fit"
+        ));
+    }
     let (rtt, fsync) = (subject.slowest_round_trip(), subject.slowest_fsync());
     let what = if rtt >= fsync { "round trip" } else { "fsync" };
-    let (election, slowest) = (subject.settings.election, rtt.max(fsync));
+    let slowest = rtt.max(fsync);
     (election < subject.advised_election()).then(|| {
         format!(
             "the election timeout of {} is under ten times the slowest {what}, {}; \

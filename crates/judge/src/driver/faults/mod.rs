@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use quorumlab_model::change::{Change, Machine};
 use quorumlab_model::topology::{DomainKind, Path};
+use quorumlab_model::units::Spikes;
 use quorumlab_model::{Name, Plan};
 
 use self::network::Network;
@@ -27,6 +28,9 @@ pub struct Faults<'a> {
     routes: BTreeMap<(Name, Name), Path>,
 }
 
+/// The usual time of an fsync, and the spikes.
+type DiskSpeed = (Duration, Option<Spikes>);
+
 struct MachineState {
     site: Option<Name>,
     /// False for the machines that stand for workers and the balancer.
@@ -34,11 +38,11 @@ struct MachineState {
     /// Whether its member is to start whenever it gets power.
     enabled: bool,
     switched_on: bool,
-    fsync: Duration,
+    speed: DiskSpeed,
     stalled: bool,
     /// As the engine was last told. `None` before the first boot.
     has_power: Option<bool>,
-    disk: Option<Duration>,
+    disk: Option<DiskSpeed>,
 }
 
 impl MachineState {
@@ -48,10 +52,10 @@ impl MachineState {
             is_node: layout::is_node(machine),
             enabled,
             switched_on: true,
-            fsync: machine.fsync,
+            speed: (machine.fsync, machine.spikes),
             stalled: false,
             has_power: None,
-            disk: Some(machine.fsync),
+            disk: Some((machine.fsync, machine.spikes)),
         }
     }
 }
@@ -138,11 +142,11 @@ impl<'a> Faults<'a> {
     }
 
     /// `None` stalls the disks until they are given a time again.
-    pub fn set_disks(&mut self, group: &Group, fsync: Option<Duration>) {
+    pub fn set_disks(&mut self, group: &Group, speed: Option<DiskSpeed>) {
         for (name, host) in &mut self.hosts {
             if host.is_node && group.covers(name, host.site.as_ref()) {
-                host.stalled = fsync.is_none();
-                host.fsync = fsync.unwrap_or(host.fsync);
+                host.stalled = speed.is_none();
+                host.speed = speed.unwrap_or(host.speed);
             }
         }
     }
@@ -171,9 +175,10 @@ impl<'a> Faults<'a> {
                     boots.extend(host.enabled.then(|| Change::Start(name.clone())));
                 }
             }
-            let fsync = (!host.stalled && !damage.hits(name, &[Storage])).then_some(host.fsync);
-            if std::mem::replace(&mut host.disk, fsync) != fsync {
-                changes.push(Change::Disk { node: name.clone(), fsync });
+            let speed = (!host.stalled && !damage.hits(name, &[Storage])).then_some(host.speed);
+            if std::mem::replace(&mut host.disk, speed) != speed {
+                let (fsync, spikes) = speed.unzip();
+                changes.push(Change::Disk { node: name.clone(), fsync, spikes: spikes.flatten() });
             }
         }
         let routes = self.open_routes(&damage);

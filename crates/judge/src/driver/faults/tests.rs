@@ -147,10 +147,12 @@ fn a_disk_stays_stalled_while_its_storage_is_down() {
     let plan = plan(CHAIN);
     let mut faults = booted(&plan);
     faults.fail(&"array".into());
-    faults.set_disks(&node("a1"), Some(SECOND));
-    assert_eq!(faults.changes(), [Change::Disk { node: "a1".into(), fsync: None }]);
+    let spikes = "3s every 20s".parse().ok();
+    let disk = |fsync, spikes| Change::Disk { node: "a1".into(), fsync, spikes };
+    faults.set_disks(&node("a1"), Some((SECOND, spikes)));
+    assert_eq!(faults.changes(), [disk(None, None)]);
     faults.repair(&"array".into());
-    assert_eq!(faults.changes(), [Change::Disk { node: "a1".into(), fsync: Some(SECOND) }]);
+    assert_eq!(faults.changes(), [disk(Some(SECOND), spikes)]);
 }
 
 #[test]
