@@ -9,8 +9,8 @@ use crate::output;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A kubespray inventory or its folder, or the output of etcdctl, talosctl or kubectl;
-    /// `-` is standard input
+    /// A kubespray inventory or its folder, the output of etcdctl, talosctl or kubectl, or what a
+    /// member serves at /metrics; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<String>,
 
@@ -23,6 +23,7 @@ const EXAMPLES: &str = "\
 Examples:
   quorumlab import inventory/mycluster > cluster.toml
   quorumlab import hosts.ini members.txt --site 'office=cp[12]' --site colo=10.2.0.0/16
+  quorumlab import members.txt cp1.metrics cp2.metrics cp3.metrics
   kubectl get nodes -o json | quorumlab import -";
 
 pub fn execute(args: Args) -> Result<Exit, Error> {

@@ -45,3 +45,31 @@ fn without_a_spare_voter_there_is_no_failover_and_without_a_quorum_no_advice() {
     folder.run("tune stuck.toml --seeds 1 --watch 2s").exits(1).prints(&["No timeouts suit"]);
     folder.run("tune 3 --set writes=0/s").refuses(&["no background write"]);
 }
+
+#[test]
+fn spikes_are_watched_for_and_outwaited() {
+    let ran = Folder::new().run("tune 3 --seeds 2 --json --set 'spikes=2.5s every 20s'");
+    let report = ran.exits(0).json();
+    assert_eq!(report["watched_ms"], 60_000.0);
+    assert_eq!(report["watch_too_short"], false);
+    assert!(report["candidates"][1]["needless_elections"].as_u64() > Some(0), "{report}");
+    assert_eq!(report["recommended"]["election_ms"], 5000.0);
+}
+
+#[test]
+fn a_spike_too_rare_to_be_met_still_rules_out_the_timeouts_that_it_outlasts() {
+    let spikes = "--seeds 1 --set 'spikes=6s every 10d'";
+    let ran = Folder::new().run(&format!("tune 3 --watch 5s {spikes}"));
+    ran.exits(0).fits_a_terminal().prints(&["election 10s", "too short", "spike-outlasts (now)"]);
+    let ran = Folder::new().run(&format!("check 3 {spikes}"));
+    ran.exits(0).prints(&["timeouts-too-tight", "spike of 6s"]);
+}
+
+#[test]
+fn it_works_from_a_members_metrics() {
+    let metrics = include_str!("../../crates/import/tests/import/fixtures/metrics-3.5-cp2.txt");
+    let folder = Folder::new().with("cp2.txt", metrics).with("cut.txt", &metrics[..2000]);
+    let ran = folder.run("tune cp2.txt --seeds 1 --watch 5s");
+    ran.exits(0).prints(&["Use heartbeat 300ms and election 3s", "spikes of 2.1s every 29s"]);
+    folder.run("tune cut.txt").refuses(&["cut short"]);
+}

@@ -1,4 +1,4 @@
-//! Reads inventories and etcdctl, kubectl and talosctl output into a quorumlab topology.
+//! Reads inventories, metrics, and etcdctl, kubectl and talosctl output into a quorumlab topology.
 //!
 //! ```
 //! use quorumlab_import::read_cluster;
@@ -25,6 +25,7 @@ mod limits;
 mod load;
 mod loaded;
 mod merge;
+mod metrics;
 mod names;
 mod paste;
 mod plan;

@@ -17,6 +17,6 @@ pub const FOLDER_NESTING: usize = 4;
 pub const OUTPUTS: usize = 256;
 /// Variables given to hosts, with ranges written out.
 pub const HOST_VARIABLES: usize = 1_000_000;
-/// Of a table or an INI file.
+/// Of a table, an INI file or metrics.
 pub const LINES: usize = 200_000;
 pub const LINE_BYTES: usize = 64 << 10;

@@ -7,12 +7,14 @@ use quorumlab_model::scenario::Cluster;
 use quorumlab_model::{InputError, Source, Topology};
 
 use crate::inventory::{folder, kubespray};
+use crate::metrics::{self, Origin};
 use crate::recognise::Findings;
 use crate::sniff::is_topology;
 use crate::{FilesRead, Loaded, SiteRule, drift, merge};
 
 /// Loads a shorthand, a topology file, operator files or an inventory folder; `-` is standard
-/// input. Paths are relative to `base_dir`. Operator files beside a topology are only compared.
+/// input. Paths are relative to `base_dir`. Operator files beside a topology are only compared,
+/// but metrics fill in what it leaves open.
 pub fn load_cluster(
     args: &[String],
     base_dir: &Path,
@@ -119,12 +121,16 @@ impl Loader {
     }
 
     fn finish(mut self, sites: &[SiteRule]) -> Result<Loaded, InputError> {
-        let Findings { mut readings, mut inventory } = self.findings;
+        let Findings { mut readings, mut inventory, measured } = self.findings;
         for folder in &self.inventory_folders {
             folder::read_variables(&mut inventory, folder, &mut self.files)?;
         }
         if !inventory.files.is_empty() {
             readings.push(kubespray::reading(&inventory)?);
+        }
+        let origin = if self.topology.is_some() { Origin::Written } else { Origin::Imported };
+        if origin == Origin::Imported && readings.is_empty() {
+            readings.extend(metrics::reading(&measured));
         }
         let files: BTreeSet<_> = readings.iter().map(|reading| reading.file.clone()).collect();
         let mut loaded = match self.topology {
@@ -141,6 +147,7 @@ impl Loader {
             let prefix: String = files.iter().map(|file| format!("{file}: ")).collect();
             InputError { message: prefix + &error.message, ..error }
         })?;
+        metrics::apply(&mut loaded, &measured, origin);
         Ok(loaded)
     }
 }

@@ -1,6 +1,8 @@
 //! What loading a cluster gives.
 
-use quorumlab_model::Topology;
+use std::collections::BTreeMap;
+
+use quorumlab_model::{Name, Topology};
 
 use crate::FilesRead;
 
@@ -12,6 +14,8 @@ pub struct Loaded {
     /// What was assumed because the files do not say.
     pub notes: Vec<String>,
     pub files: FilesRead,
+    /// etcd's ID for each node, where a file gave one.
+    pub(crate) member_ids: BTreeMap<Name, u64>,
 }
 
 /// Something in the files that was read, but deserves a look.

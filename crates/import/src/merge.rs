@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::mem::discriminant;
 
 use quorumlab_model::topology::{Node, NodeRole};
-use quorumlab_model::{InputError, Name, Topology};
+use quorumlab_model::{InputError, Name};
 
 use crate::identity::identify;
 use crate::reading::{Kind, Machine, Reading, Suffrage};
@@ -58,7 +58,7 @@ pub fn merge(readings: Vec<Reading>, rules: &[SiteRule]) -> Result<Loaded, Input
     machines.retain(|machine| machine.suffrage.is_some() || machine.api || machine.worker);
     loaded.warnings.extend(site_rule::place(rules, &mut machines));
     for machine in machines {
-        add_node(&mut loaded.topology, &mut loaded.warnings, machine);
+        add_node(&mut loaded, machine);
     }
     Ok(loaded)
 }
@@ -170,7 +170,8 @@ fn choose(readings: &[Reading], places: &[Vec<usize>]) -> Result<usize, InputErr
     doubt(&readings[best]).map_or(Ok(best), Err)
 }
 
-fn add_node(topology: &mut Topology, warnings: &mut Vec<Warning>, machine: Machine) {
+fn add_node(loaded: &mut Loaded, machine: Machine) {
+    let Loaded { topology, warnings, member_ids, .. } = loaded;
     let roles = [
         machine.suffrage.map(Suffrage::role),
         machine.api.then_some(NodeRole::Api),
@@ -192,5 +193,6 @@ fn add_node(topology: &mut Topology, warnings: &mut Vec<Warning>, machine: Machi
         let message = format!("two machines are named {}; one goes by {name}", machine.name);
         warnings.push(Warning::new("duplicate-host", message));
     }
+    member_ids.extend(machine.member_id.map(|id| (name.as_str().into(), id)));
     topology.nodes.insert(name.into(), node);
 }

@@ -14,6 +14,7 @@ pub enum Kind {
     Inventory,
     Status,
     Nodes,
+    Metrics,
 }
 
 /// Whether a file shows a member as voting.

@@ -7,6 +7,7 @@ use crate::etcd::{fields, members, status};
 use crate::inventory::{self, Inventory};
 use crate::kubernetes::{nodes, pods};
 use crate::limits;
+use crate::metrics::{self, Measured};
 use crate::paste::{self, Output};
 use crate::reading::{Kind, Reading};
 use crate::refusal::{Line, USE_MEMBER_LIST, as_template};
@@ -16,7 +17,8 @@ use crate::tree::{Tree, json, yaml};
 
 const KNOWN: &str = "quorumlab reads a topology, a kubespray inventory, and the output of \
     `etcdctl member list`, `etcdctl endpoint status`, `talosctl etcd members`, \
-    `talosctl etcd status`, `kubectl get nodes` and `kubectl get pods -o wide`";
+    `talosctl etcd status`, `kubectl get nodes` and `kubectl get pods -o wide`, and what \
+    etcd serves at /metrics";
 
 /// What the operator's files have said so far.
 #[derive(Default)]
@@ -24,6 +26,7 @@ pub struct Findings {
     pub readings: Vec<Reading>,
     /// Inventory files add up to one inventory, as they do for Ansible.
     pub inventory: Inventory,
+    pub measured: Vec<Measured>,
 }
 
 impl Findings {
@@ -32,6 +35,9 @@ impl Findings {
         let file = &*source.name;
         let text = paste::clean(&source.text);
         let whole = Output { file, text: &text, lines_above: 0 };
+        if metrics::is_metrics(whole) {
+            return self.read_metrics(source).map(|()| false);
+        }
         let Some((line, first)) = whole.lines().next() else {
             return Err(InputError::new(format!("{file} is empty")).with_help(KNOWN));
         };
@@ -57,6 +63,16 @@ impl Findings {
         }
         let unknown = || line.refuse("this is no kind of file that shows etcd members");
         Err(as_template(file, &text).unwrap_or_else(|| unknown().with_help(KNOWN)))
+    }
+
+    /// Other commands' output may be pasted beside them.
+    fn read_metrics(&mut self, source: &Source) -> Result<(), InputError> {
+        let text = paste::clean(&metrics::without_progress_meter(&source.text));
+        let whole = Output { file: &source.name, text: &text, lines_above: 0 };
+        let (measured, rest) = metrics::read(whole)?;
+        self.measured.extend(measured);
+        at_most("outputs of commands", self.measured.len(), limits::OUTPUTS)?;
+        self.read_session(Output { text: &rest, ..whole })
     }
 
     /// A terminal session may hold other commands too; they matter only if nothing else is there.

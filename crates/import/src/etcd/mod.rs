@@ -13,7 +13,7 @@ pub fn version(text: &str) -> Option<EtcdVersion> {
     text.split(['-', '+']).next()?.parse().ok()
 }
 
-fn hex_id(text: &str) -> Option<u64> {
+pub fn hex_id(text: &str) -> Option<u64> {
     u64::from_str_radix(text, 16).ok()
 }
 

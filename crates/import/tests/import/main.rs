@@ -6,6 +6,7 @@ mod inventories;
 mod limits;
 mod loading;
 mod merging;
+mod metrics;
 
 use quorumlab_import::{Loaded, read_cluster};
 use quorumlab_model::{InputError, Source};
@@ -15,7 +16,7 @@ const HOSTS: &str = "cp1:voter+api@zürich cp2:voter+api cp3:voter+api w1:worker
 const STATUS: &str = "192.0.2.1:2379:voter+api [2001:db8::2]:2379:learner";
 
 /// One file of each form, with its layout.
-const FIXTURES: [(&str, &str); 13] = [
+const FIXTURES: [(&str, &str); 14] = [
     (include_str!("fixtures/hosts.ini"), HOSTS),
     (include_str!("fixtures/hosts.yaml"), HOSTS),
     (include_str!("fixtures/members-simple.txt"), MEMBERS),
@@ -32,6 +33,13 @@ const FIXTURES: [(&str, &str); 13] = [
     ),
     (include_str!("fixtures/nodes.yaml"), "cp1:voter+api@zürich cp2:api w1:worker"),
     (include_str!("fixtures/pods.txt"), "cp1:voter+api cp2:voter+api"),
+    (
+        concat!(
+            include_str!("fixtures/metrics-3.5-members.txt"),
+            include_str!("fixtures/metrics-3.5-cp2.txt")
+        ),
+        "cp1:voter+api cp2:voter+api cp3:voter+api",
+    ),
 ];
 
 /// The texts are called `file1`, `file2` and so on.
