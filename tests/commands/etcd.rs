@@ -88,7 +88,10 @@ fn etcd_is_asked_for_the_writes_that_it_acknowledged() {
                       put late 2 via a1\nwait 1s\nexpect lost-writes = 0\n";
     let folder = Folder::new()
         .with("1.scenario", &format!("{two_copies}power-off a1,a2\nexpect lost-writes = 0\n"))
-        .with("2.scenario", &format!("{two_copies}wipe a1,a2\nexpect lost-writes = 1\n"));
+        .with(
+            "2.scenario",
+            &format!("{two_copies}wipe a1,a2\nheal\nwait 8s\nexpect lost-writes = 1\n"),
+        );
     folder.run("run . --engine etcd --jobs 2").exits(0).prints(&[
         "2 writes acknowledged, all found on a1, a2",
         "2 writes acknowledged, 1 on no remaining disk",

@@ -69,12 +69,33 @@ fn an_outage_is_excused_only_by_lines_that_cover_it() {
 fn a_long_gap_is_an_outage_though_it_ends_by_itself() {
     let flapping = |down| format!("cluster 1+1; flap a b down {down} up 1m; wait 15s");
     assert_eq!(outcomes(rehearse(&flapping("3s")).exits(0)), json!(["ok", "ok"]));
-    // Ten seconds' patience runs out during the wait, and not in the trial of any one step.
+    // The link fails again in the middle of the last wait.
     let runbook = "cluster 1+1\nflap a b down 12s up 20s\nexpect writes fail via all for 1s\n\
                    wait 20s\nwait 30s\n";
-    assert_eq!(outcomes(rehearse(runbook)), json!(["outage", "outage", "outage"]));
+    assert_eq!(outcomes(rehearse(runbook).exits(1)), json!(["outage", "outage", "outage"]));
     let runbook = "cluster 1+1\nflap a b down 9s up 1m\n";
     on("x.scenario", runbook, "rehearse").exits(1).prints(&["OUTAGE", "and then they resume"]);
+}
+
+#[test]
+fn each_outage_needs_a_line_of_its_own() {
+    let (flap, dead) = ("cluster 3; flap a1,a2 all down 15s up 1h", "wait 30s; power-off a2,a3");
+    let line = "expect writes fail via all for 1s";
+    rehearse(&format!("{flap}; {line}; {dead}")).exits(1);
+    rehearse(&format!("{flap}; {dead}; {line}")).exits(1);
+    rehearse(&format!("{flap}; {line}; {dead}; {line}")).exits(0);
+    rehearse("cluster 2+1; elect a1; cut a b; freeze a; expect writes fail via b for 1s").exits(1);
+    let wiped =
+        "cluster 3; elect a1; isolate a3; put k v via a1; wipe a1,a2; expect lost-writes > 0";
+    rehearse(wiped).exits(1);
+    rehearse(&format!("{wiped}; {line}")).exits(0);
+}
+
+#[test]
+fn the_steps_that_end_a_long_outage_are_not_blamed_for_it() {
+    let runbook =
+        "cluster 3; stop a2,a3; expect writes fail via all for 12s; start a2; start a3; wait 2s";
+    assert_eq!(outcomes(rehearse(runbook).exits(0)), json!(["outage", "ok", "ok", "ok"]));
 }
 
 #[test]

@@ -57,8 +57,9 @@ pub struct StepOutcome {
     pub leader: Option<Name>,
     pub voters: Vec<Name>,
     pub learners: Vec<Name>,
-    /// The members that were awake then.
+    /// The members that were awake then, and those that were up but not awake.
     pub running: Vec<Name>,
+    pub frozen: Vec<Name>,
     /// For `writes fail`, `no-leader` and their like, the members that the line speaks for.
     pub covered: Vec<Name>,
     pub write_gap: WriteGap,

@@ -103,8 +103,7 @@ impl Fleet {
             Change::PowerOff(node) => {
                 let host = self.host(&node)?;
                 // First, or the kernel would say goodbye on the member's behalf.
-                self.switch.unplug(host);
-                self.computers[host.0].network = None;
+                self.unplug(host);
                 self.kill(host, DownCause::PowerCut).await?;
             }
             Change::PowerOn(node) => self.power_on(self.host(&node)?).await?,
@@ -120,7 +119,15 @@ impl Fleet {
                 self.member(&node)?.iter().for_each(|it| it.signal(Signal::SIGCONT))
             }
             Change::Disk { .. } => return Err(io::Error::other("etcd's disks cannot be slowed")),
-            Change::Wipe(node) => self.wipe(self.host(&node)?).await?,
+            Change::Wipe(node) => {
+                // The kernel's unsent data goes too, or a write could outlive its last disk.
+                let host = self.host(&node)?;
+                let had_power = self.unplug(host);
+                self.wipe(host).await?;
+                if had_power {
+                    self.power_on(host).await?;
+                }
+            }
             Change::Restore { backup, onto } => self.restore(&backup, &onto).await?,
             Change::ForceNewCluster(node) => self.force_new_cluster(self.host(&node)?).await?,
         }
@@ -146,6 +153,12 @@ impl Fleet {
         });
         self.power_on(host).await?;
         Ok(host)
+    }
+
+    /// Discards the machine's connections without a word. Says whether it had power.
+    fn unplug(&mut self, host: MachineId) -> bool {
+        self.switch.unplug(host);
+        self.computers[host.0].network.take().is_some()
     }
 
     async fn power_on(&mut self, host: MachineId) -> io::Result<()> {

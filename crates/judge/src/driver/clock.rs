@@ -107,7 +107,7 @@ impl<'a> Clock<'a> {
     }
 
     /// Sets the expectations from the step at `next` up to the following action watching.
-    pub fn watch_from(&mut self, next: usize, action: &LastAction) -> Result<(), Halt> {
+    pub fn watch_from(&mut self, next: usize, action: LastAction) -> Result<(), Halt> {
         let journal = &mut self.testbed.journal;
         journal.agenda.open_from(next, action, &journal.seen);
         Ok(self.load.probe_now(&mut self.testbed)?)

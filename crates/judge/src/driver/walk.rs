@@ -51,7 +51,7 @@ impl<'a> Walk<'a> {
         self.clock.boot()?;
         self.start = Some(self.clock.now());
         self.clock.testbed.engine.start_timeline();
-        self.clock.watch_from(0, &LastAction::new(self.clock.seen(), Vec::new(), None))?;
+        self.clock.watch_from(0, LastAction::new(self.clock.seen(), Vec::new(), None))?;
         for (index, step) in self.script.iter().enumerate() {
             let started = self.clock.now();
             self.clock.testbed.journal.note(EventKind::Step { index });
@@ -118,7 +118,7 @@ impl<'a> Walk<'a> {
         self.clock.settle()?;
         let refusal = verdict.refusal().map(String::from);
         self.clock
-            .watch_from(index + 1, &LastAction::new(self.clock.seen(), claimed_before, refusal))?;
+            .watch_from(index + 1, LastAction::new(self.clock.seen(), claimed_before, refusal))?;
         Ok(verdict)
     }
 
@@ -161,6 +161,7 @@ impl<'a> Walk<'a> {
             voters: membership.voters.clone(),
             learners: membership.learners.clone(),
             running: view.awake().map(|(name, _)| name.clone()).collect(),
+            frozen: view.frozen().cloned().collect(),
             covered: Vec::new(),
             write_gap: WriteGap::default(),
         }

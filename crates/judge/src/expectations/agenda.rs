@@ -1,17 +1,18 @@
-//! The folds that are open: those of every line up to the next action, and those that span the run.
-//! All of them watch at once, so a `within` counts from the action whatever lies in between.
+//! The folds that are open: those that span the run, and those of the lines up to the next action.
+//! They all watch at once, so a `within` counts from the action whatever lies in between.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use quorumlab_model::scenario::{Expectation, Located, Step};
 
-use super::catalogue;
+use super::catalogue::{self, Start};
 use super::fold::{Fold, LastAction, Probe, Progress};
 use crate::engine::ReadBack;
 use crate::observed::{News, Observed};
 
 pub struct Agenda<'a> {
     open: BTreeMap<String, OpenFold<'a>>,
+    action: LastAction,
     /// The line that the script has reached, and the key of its fold.
     reached: Option<(&'a Expectation, String)>,
 }
@@ -31,29 +32,26 @@ fn expectations(steps: &[Located<Step>]) -> impl Iterator<Item = &Expectation> {
 impl<'a> Agenda<'a> {
     /// Before the first event.
     pub fn new(seen: &Observed<'a>) -> Self {
-        let mut agenda = Self { open: BTreeMap::new(), reached: None };
-        let start = LastAction::new(seen, Vec::new(), None);
+        let action = LastAction::new(seen, Vec::new(), None);
+        let mut agenda = Self { open: BTreeMap::new(), action, reached: None };
         let lines = expectations(&seen.plan.scenario.steps);
-        agenda.open(lines.filter(|it| catalogue::spans_the_run(it)), &start, seen);
+        agenda.open(lines.filter(|it| catalogue::start(it) == Start::Run), seen);
         agenda
     }
 
     /// An action has returned, and the step at `next` follows it.
-    pub fn open_from(&mut self, next: usize, action: &LastAction, seen: &Observed<'a>) {
+    pub fn open_from(&mut self, next: usize, action: LastAction, seen: &Observed<'a>) {
+        self.action = action;
         let later = &seen.plan.scenario.steps[next..];
         let end = later.iter().position(|step| step.value.is_action()).unwrap_or(later.len());
         let lines = expectations(&later[..end]);
-        self.open(lines.filter(|it| !catalogue::spans_the_run(it)), action, seen);
+        self.open(lines.filter(|it| catalogue::start(it) == Start::LastAction), seen);
     }
 
-    fn open(
-        &mut self,
-        lines: impl Iterator<Item = &'a Expectation>,
-        action: &LastAction,
-        seen: &Observed,
-    ) {
+    fn open(&mut self, lines: impl Iterator<Item = &'a Expectation>, seen: &Observed) {
         for line in lines {
-            let new = || OpenFold { fold: catalogue::fold(line, action, seen), lines_left: 0 };
+            let new =
+                || OpenFold { fold: catalogue::fold(line, &self.action, seen), lines_left: 0 };
             self.open.entry(catalogue::key(line)).or_insert_with(new).lines_left += 1;
         }
     }
@@ -71,8 +69,13 @@ impl<'a> Agenda<'a> {
     /// Says whether the line wants probes that it did not want before.
     pub fn reach(&mut self, line: &'a Expectation, seen: &Observed) -> bool {
         self.reached = Some((line, catalogue::key(line)));
+        let before = if catalogue::start(line) == Start::Line {
+            self.open([line].into_iter(), seen);
+            None
+        } else {
+            self.current().fold.probes(seen)
+        };
         let fold = &mut self.current().fold;
-        let before = fold.probes(seen);
         fold.reach(seen);
         fold.probes(seen) != before
     }

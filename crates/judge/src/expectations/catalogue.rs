@@ -36,7 +36,7 @@ pub fn fold<'a>(
             Box::new(Leader::new(among, limit(within), action))
         }
         Expectation::NoLeader { ref among, during } => {
-            Box::new(NoLeader::new(among, seen.span(during)))
+            or_ruled(NoLeader::new(among, seen.span(during), seen))
         }
         Expectation::StepsDown { ref who, within } => {
             Box::new(StepsDown::new(who, limit(within), action, seen))
@@ -48,13 +48,13 @@ pub fn fold<'a>(
             Box::new(SucceedsWithin::new(Via::Api(from), limit(within), action))
         }
         Expectation::SucceedFor { traffic, ref via, during } => {
-            Box::new(SucceedsFor::new(traffic, via, seen.span(during)))
+            or_ruled(SucceedsFor::new(traffic, via, seen.span(during), seen))
         }
         Expectation::FailFor { traffic, ref via, during } => {
-            Box::new(FailsFor::new(Via::Members(traffic, via), seen.span(during)))
+            or_ruled(FailsFor::new(Via::Members(traffic, via), seen.span(during), seen))
         }
         Expectation::ApiDown { ref from, during } => {
-            Box::new(FailsFor::new(Via::Api(from), seen.span(during)))
+            or_ruled(FailsFor::new(Via::Api(from), seen.span(during), seen))
         }
         Expectation::CaughtUp { ref who, within } => {
             Box::new(CaughtUp::new(who, limit(within), action, seen))
@@ -79,18 +79,54 @@ pub fn fold<'a>(
     }
 }
 
-/// Whether its fold begins with the run, and not with the last action.
-pub fn spans_the_run(expectation: &Expectation) -> bool {
-    matches!(
-        expectation,
-        Expectation::Count { counter: Counter::LostWrites | Counter::WritableClusters, .. }
-    )
+fn or_ruled<'a>(fold: Result<impl Fold + 'a, Ruling>) -> Box<dyn Fold + 'a> {
+    match fold {
+        Ok(fold) => Box::new(fold),
+        Err(ruling) => Box::new(ruling),
+    }
 }
 
-/// Lines with the same key share a fold. A count is the same whatever it is compared with.
+/// From when on a fold must see the events.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    Run,
+    LastAction,
+    Line,
+}
+
+pub fn start(expectation: &Expectation) -> Start {
+    match expectation {
+        Expectation::Count { counter, .. } => match counter {
+            Counter::LostWrites | Counter::WritableClusters => Start::Run,
+            Counter::Elections | Counter::ControllerRestarts => Start::LastAction,
+        },
+        Expectation::StepsDown { .. }
+        | Expectation::SucceedWithin { .. }
+        | Expectation::ApiUp { .. }
+        | Expectation::CaughtUp { .. }
+        | Expectation::Converged { .. }
+        | Expectation::WriteLatency { .. }
+        | Expectation::WriteSuccess { .. } => Start::LastAction,
+        Expectation::Leader { .. }
+        | Expectation::NoLeader { .. }
+        | Expectation::SucceedFor { .. }
+        | Expectation::FailFor { .. }
+        | Expectation::ApiDown { .. }
+        | Expectation::Voters(_)
+        | Expectation::Learners(_)
+        | Expectation::Value(_)
+        | Expectation::Refused(_) => Start::Line,
+    }
+}
+
+/// Lines with the same key share a fold. A metric is the same whatever it is compared with.
 pub fn key(expectation: &Expectation) -> String {
     if let Expectation::Count { counter, .. } = expectation {
         counter.to_string()
+    } else if let Expectation::WriteLatency { via, .. } = expectation {
+        format!("write-latency via {via}")
+    } else if let Expectation::WriteSuccess { via, .. } = expectation {
+        format!("write-success via {via}")
     } else {
         expectation.to_string()
     }

@@ -1,6 +1,6 @@
 //! `caught-up WHO within D`
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use quorumlab_model::Name;
@@ -68,8 +68,11 @@ impl Fold for CaughtUp<'_> {
     }
 
     fn progress(&mut self, seen: &Observed) -> Progress {
+        let named = seen.resolve(self.who).unwrap_or_default().outright;
         let members = match seen.some_members(self.who) {
-            Ok(members) => members,
+            Ok(members) => {
+                Vec::from_iter(named.into_iter().chain(members).collect::<BTreeSet<_>>())
+            }
             Err(nobody) => return self.within.wait(seen, || nobody.to_string()),
         };
         if let Some(name) = members.iter().find(|name| !self.is_caught_up(name, seen)) {

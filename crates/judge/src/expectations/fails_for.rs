@@ -6,19 +6,13 @@ use quorumlab_model::Name;
 
 use super::fold::{Fold, Probe, Progress, Ruling};
 use super::via::Via;
-use super::window::{Window, empty_window};
-use crate::observed::{Group, News, Observed, Unresolved, error_in};
+use super::window::Window;
+use crate::observed::{Group, News, Observed, error_in};
 use crate::words::{counted, listed, time};
 
 /// No probe may succeed. One that is still in flight when the window ends is followed until a
 /// healthy cluster would have answered it. An attempt on a member that is down counts as sent.
-pub struct FailsFor<'a> {
-    via: Via<'a>,
-    during: Duration,
-    watch: Option<Result<Watch, Unresolved>>,
-}
-
-struct Watch {
+pub struct FailsFor {
     window: Window,
     targets: Vec<Name>,
     covered: Vec<Name>,
@@ -29,13 +23,9 @@ struct Watch {
     success: Option<(Name, Duration)>,
 }
 
-impl<'a> FailsFor<'a> {
-    pub fn new(via: Via<'a>, during: Duration) -> Self {
-        Self { via, during, watch: None }
-    }
-
-    fn begin(&self, seen: &Observed) -> Result<Watch, Unresolved> {
-        let (targets, covered) = match self.via {
+impl FailsFor {
+    pub fn new(via: Via, during: Duration, seen: &Observed) -> Result<Self, Ruling> {
+        let (targets, covered) = match via {
             Via::Members(_, who) => seen.some_members(who).map(|it| (it.clone(), it))?,
             Via::Api(site) => {
                 let group = Group { sites: [site.clone()].into(), ..Group::default() };
@@ -43,49 +33,32 @@ impl<'a> FailsFor<'a> {
                 (vec![seen.inventory.workers_of(site)], members)
             }
         };
-        let window = Window::open(self.via.operation(), self.during, seen);
-        Ok(Watch { window, targets, covered, sent: 0, failed: 0, last_error: None, success: None })
+        let window = Window::open(via.operation(), during, seen)?;
+        Ok(Self { window, targets, covered, sent: 0, failed: 0, last_error: None, success: None })
     }
 }
 
-impl Fold for FailsFor<'_> {
+impl Fold for FailsFor {
     fn observe(&mut self, news: &News, seen: &Observed) {
-        let Some(Ok(watch)) = &mut self.watch else { return };
-        let is_ours = |sent| watch.window.holds(sent) && watch.targets.contains(&sent.via);
+        let is_ours = |sent| self.window.holds(sent) && self.targets.contains(&sent.via);
         if news.sent().is_some_and(is_ours) {
-            watch.sent += 1;
+            self.sent += 1;
         } else if let Some((sent, answer)) = news.answered().filter(|(sent, _)| is_ours(sent)) {
             match error_in(answer) {
                 Some(error) => {
-                    (watch.failed, watch.last_error) = (watch.failed + 1, Some(error.into()))
+                    (self.failed, self.last_error) = (self.failed + 1, Some(error.into()))
                 }
-                None => drop(watch.success.get_or_insert((sent.via.clone(), seen.now))),
+                None => drop(self.success.get_or_insert((sent.via.clone(), seen.now))),
             }
         }
     }
 
-    fn reach(&mut self, seen: &Observed) {
-        self.watch = Some(self.begin(seen));
-    }
-
     fn probes(&self, seen: &Observed) -> Option<Vec<Probe>> {
-        let watch = self.watch.as_ref()?.as_ref().ok().filter(|it| it.window.is_open(seen))?;
-        Some(watch.targets.iter().map(|name| (watch.window.operation, name.clone())).collect())
+        let probes = self.targets.iter().map(|name| (self.window.operation, name.clone()));
+        self.window.is_open(seen).then(|| probes.collect())
     }
 
     fn progress(&mut self, seen: &Observed) -> Progress {
-        let progress = match self.watch.as_ref().expect("the line was reached") {
-            Ok(_) if self.during.is_zero() => empty_window().into(),
-            Ok(watch) => watch.progress(seen),
-            Err(nobody) => Ruling::unobserved(nobody).into(),
-        };
-        self.watch.take_if(|_| matches!(progress, Progress::Ruled(_)));
-        progress
-    }
-}
-
-impl Watch {
-    fn progress(&self, seen: &Observed) -> Progress {
         let Window { operation, start, end, answers_due, .. } = self.window;
         let (noun, succeeded) = (operation.noun(), operation.succeeded());
         let unanswered = self.sent - self.failed;

@@ -9,14 +9,14 @@ use quorumlab_model::event::ClusterId;
 use quorumlab_model::request::RequestId;
 
 use crate::engine::{ReadBack, StoredWrite};
-use crate::observed::{News, Observed, Operation};
+use crate::observed::{News, Observed, Operation, Unresolved};
 use crate::outcome::{Measure, Verdict};
 
 /// A request that a fold wants sent, and through which machine.
 pub type Probe = (Operation, Name);
 
-/// A fold is shown every event from the last action, or for some metrics from the start of the
-/// run. Lines that say the same share one, so `reach` can be called again after a ruling.
+/// A fold is shown every event from its start, which is the run's, the last action or its own
+/// line. Lines that say the same share one, so `reach` can be called again after a ruling.
 pub trait Fold {
     fn observe(&mut self, _news: &News, _seen: &Observed) {}
 
@@ -88,6 +88,19 @@ impl Ruling {
 
     pub fn covering(self, members: Vec<Name>) -> Self {
         Self { covered: members, ..self }
+    }
+}
+
+impl From<Unresolved> for Ruling {
+    fn from(nobody: Unresolved) -> Self {
+        Self::unobserved(nobody)
+    }
+}
+
+/// A line that is decided as soon as it is reached.
+impl Fold for Ruling {
+    fn progress(&mut self, _seen: &Observed) -> Progress {
+        self.clone().into()
     }
 }
 

@@ -6,21 +6,23 @@ use quorumlab_model::Name;
 use quorumlab_model::scenario::Who;
 
 use super::fold::{Fold, Progress, Ruling};
-use super::window::empty_window;
+use super::window::end_of;
 use crate::observed::{News, Observed, Transition};
 use crate::words::{listed, time};
 
-pub struct NoLeader<'a> {
-    among: &'a Who,
-    during: Duration,
+pub struct NoLeader {
     start: Duration,
+    end: Duration,
     members: Vec<Name>,
     failure: Option<Ruling>,
 }
 
-impl<'a> NoLeader<'a> {
-    pub fn new(among: &'a Who, during: Duration) -> Self {
-        Self { among, during, start: Duration::ZERO, members: Vec::new(), failure: None }
+impl NoLeader {
+    pub fn new(among: &Who, during: Duration, seen: &Observed) -> Result<Self, Ruling> {
+        let (end, members) = (end_of(during, seen)?, seen.some_members(among)?);
+        let mut fold = Self { start: seen.now, end, members, failure: None };
+        fold.look(seen);
+        Ok(fold)
     }
 
     fn look(&mut self, seen: &Observed) {
@@ -33,29 +35,19 @@ impl<'a> NoLeader<'a> {
     }
 }
 
-impl Fold for NoLeader<'_> {
+impl Fold for NoLeader {
     fn observe(&mut self, news: &News, seen: &Observed) {
         if news.transition == Some(Transition::Elected) {
             self.look(seen);
         }
     }
 
-    fn reach(&mut self, seen: &Observed) {
-        self.start = seen.now;
-        (self.members, self.failure) = match seen.some_members(self.among) {
-            Ok(members) => (members, self.during.is_zero().then(empty_window)),
-            Err(nobody) => (Vec::new(), Some(Ruling::unobserved(nobody))),
-        };
-        self.look(seen);
-    }
-
     fn progress(&mut self, seen: &Observed) -> Progress {
-        let end = self.start + self.during;
         if let Some(failure) = self.failure.take() {
             return failure.into();
         }
-        if seen.now < end {
-            return Progress::Watching(end);
+        if seen.now < self.end {
+            return Progress::Watching(self.end);
         }
         let (awake, rest): (Vec<_>, Vec<_>) =
             self.members.iter().partition(|name| seen.cluster.is_awake(name));
@@ -86,7 +78,7 @@ mod tests {
     }
 
     #[test]
-    fn an_empty_window_shows_nothing() {
+    fn an_end_of_shows_nothing() {
         Trace::new("expect no-leader in a2 for 0s").reach().fails("nothing was observed");
     }
 }

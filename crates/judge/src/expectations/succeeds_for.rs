@@ -9,20 +9,13 @@ use quorumlab_model::scenario::{Traffic, Who};
 
 use super::fold::{Fold, Probe, Progress, Ruling};
 use super::via::{NO_RUNNING_VOTER, servers};
-use super::window::{Window, empty_window};
-use crate::observed::{Group, News, Observed, Unresolved, error_in};
+use super::window::Window;
+use crate::observed::{Group, News, Observed, error_in};
 use crate::words::{counted, listed, time};
 
 /// Every probe must succeed. Probes that all wait out the window and succeed only afterwards are
 /// what `writes fail` calls failing, so each member must also have served one in time.
-pub struct SucceedsFor<'a> {
-    traffic: Traffic,
-    via: &'a Who,
-    during: Duration,
-    watch: Option<Result<Watch, Unresolved>>,
-}
-
-struct Watch {
+pub struct SucceedsFor {
     window: Window,
     group: Group,
     /// Each member that was probed, and whether a probe through it has succeeded.
@@ -33,70 +26,59 @@ struct Watch {
     failure: Option<String>,
 }
 
-impl<'a> SucceedsFor<'a> {
-    pub fn new(traffic: Traffic, via: &'a Who, during: Duration) -> Self {
-        Self { traffic, via, during, watch: None }
-    }
-}
-
-impl Fold for SucceedsFor<'_> {
-    fn observe(&mut self, news: &News, seen: &Observed) {
-        let Some(Ok(watch)) = &mut self.watch else { return };
-        let window = &watch.window;
-        if let Some(sent) = news.sent().filter(|sent| window.holds(sent))
-            && servers(window.operation, &watch.group, seen).contains(&sent.via)
-        {
-            watch.sent += 1;
-            watch.in_flight.insert(sent.id);
-            watch.served.entry(sent.via.clone()).or_default();
-        }
-        if let Some((sent, answer)) = news.answered()
-            && watch.in_flight.remove(&sent.id)
-        {
-            if let Some(error) = error_in(answer) {
-                let (noun, after) = (window.operation.noun(), time(sent.at - window.start));
-                let via = &sent.via;
-                let seen = format!("a {noun} sent through {via} after {after} failed ({error})");
-                watch.failure.get_or_insert(seen);
-            } else {
-                watch.slowest = watch.slowest.max(seen.now - sent.at);
-                watch.served.insert(sent.via.clone(), true);
-            }
-        }
-    }
-
-    fn reach(&mut self, seen: &Observed) {
-        self.watch = Some(seen.resolve(self.via).map(|group| Watch {
-            window: Window::open(self.traffic.into(), self.during, seen),
-            group,
+impl SucceedsFor {
+    pub fn new(
+        traffic: Traffic,
+        via: &Who,
+        during: Duration,
+        seen: &Observed,
+    ) -> Result<Self, Ruling> {
+        Ok(Self {
+            window: Window::open(traffic.into(), during, seen)?,
+            group: seen.resolve(via)?,
             served: BTreeMap::new(),
             sent: 0,
             in_flight: BTreeSet::new(),
             slowest: Duration::ZERO,
             failure: None,
-        }));
-    }
-
-    fn probes(&self, seen: &Observed) -> Option<Vec<Probe>> {
-        let watch = self.watch.as_ref()?.as_ref().ok().filter(|it| it.window.is_open(seen))?;
-        let operation = watch.window.operation;
-        let awake = servers(operation, &watch.group, seen).into_iter();
-        Some(awake.filter(|it| seen.cluster.is_awake(it)).map(|it| (operation, it)).collect())
-    }
-
-    fn progress(&mut self, seen: &Observed) -> Progress {
-        let progress = match self.watch.as_ref().expect("the line was reached") {
-            Ok(_) if self.during.is_zero() => empty_window().into(),
-            Ok(watch) => watch.progress(seen),
-            Err(nobody) => Ruling::unobserved(nobody).into(),
-        };
-        self.watch.take_if(|_| matches!(progress, Progress::Ruled(_)));
-        progress
+        })
     }
 }
 
-impl Watch {
-    fn progress(&self, seen: &Observed) -> Progress {
+impl Fold for SucceedsFor {
+    fn observe(&mut self, news: &News, seen: &Observed) {
+        let window = &self.window;
+        if let Some(sent) = news.sent().filter(|sent| window.holds(sent))
+            && servers(window.operation, &self.group, seen).contains(&sent.via)
+        {
+            self.sent += 1;
+            self.in_flight.insert(sent.id);
+            self.served.entry(sent.via.clone()).or_default();
+        }
+        if let Some((sent, answer)) = news.answered()
+            && self.in_flight.remove(&sent.id)
+        {
+            if let Some(error) = error_in(answer) {
+                let (noun, after) = (window.operation.noun(), time(sent.at - window.start));
+                let via = &sent.via;
+                let seen = format!("a {noun} sent through {via} after {after} failed ({error})");
+                self.failure.get_or_insert(seen);
+            } else {
+                self.slowest = self.slowest.max(seen.now - sent.at);
+                self.served.insert(sent.via.clone(), true);
+            }
+        }
+    }
+
+    fn probes(&self, seen: &Observed) -> Option<Vec<Probe>> {
+        let operation = self.window.operation;
+        let awake = servers(operation, &self.group, seen)
+            .into_iter()
+            .filter(|it| seen.cluster.is_awake(it));
+        self.window.is_open(seen).then(|| awake.map(|it| (operation, it)).collect())
+    }
+
+    fn progress(&mut self, seen: &Observed) -> Progress {
         let Window { operation, end, answers_due, .. } = self.window;
         let (noun, succeeded) = (operation.noun(), operation.succeeded());
         if let Some(failure) = &self.failure {

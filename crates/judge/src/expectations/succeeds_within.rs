@@ -121,8 +121,10 @@ impl Fold for SucceedsWithin<'_> {
             Ok(targets) => targets,
             Err(nobody) => return self.within.wait(seen, || nobody.to_string()),
         };
-        let (operation, unserved) =
-            (self.via.operation(), targets.iter().find(|it| !self.is_served(it)));
+        let unserved = targets.iter().filter(|it| !self.is_served(it));
+        // One that has never succeeded is the better reason.
+        let unserved = unserved.min_by_key(|it| self.successes.contains_key(*it));
+        let operation = self.via.operation();
         let (noun, succeeded) = (operation.noun(), operation.succeeded());
         match (self.within.met, unserved) {
             (Some(met), _) if met > self.within.deadline => self
@@ -156,6 +158,12 @@ mod tests {
     fn a_node_that_is_named_must_itself_succeed() {
         let mut run = Trace::new("expect reads succeed via a1,a3 within 5s");
         run.power_cut("a3").reach().probe("a1").succeed("a1").pass("5s").fails("a3 is not running");
+    }
+
+    #[test]
+    fn the_one_that_never_succeeded_is_blamed() {
+        let mut run = Trace::new("expect writes commit via a1,a3 within 1s");
+        run.probe("a1 a3").succeed("a1").pass("5s").reach().fails("no write through a3");
     }
 
     #[test]

@@ -72,7 +72,7 @@ impl Trace {
 
     fn act(&mut self) {
         let action = LastAction::new(&self.seen, Vec::new(), self.refusal.take());
-        self.agenda.open_from(self.seen.plan.scenario.steps.len() - 1, &action, &self.seen);
+        self.agenda.open_from(self.seen.plan.scenario.steps.len() - 1, action, &self.seen);
     }
 
     pub fn refuse(&mut self, error: &str) -> &mut Self {

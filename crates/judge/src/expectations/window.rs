@@ -17,10 +17,10 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn open(operation: Operation, length: Duration, seen: &Observed) -> Self {
-        let (start, end) = (seen.now, seen.now + length);
+    pub fn open(operation: Operation, length: Duration, seen: &Observed) -> Result<Self, Ruling> {
+        let (start, end) = (seen.now, end_of(length, seen)?);
         let answers_due = end + seen.healthy_answer_time(operation);
-        Self { operation, start, end, answers_due, first_request: seen.requests.next_id() }
+        Ok(Self { operation, start, end, answers_due, first_request: seen.requests.next_id() })
     }
 
     pub fn is_open(&self, seen: &Observed) -> bool {
@@ -34,6 +34,11 @@ impl Window {
     }
 }
 
-pub fn empty_window() -> Ruling {
-    Ruling::unobserved("the window is empty")
+/// Of a window that opens now. An empty one can show nothing.
+pub fn end_of(length: Duration, seen: &Observed) -> Result<Duration, Ruling> {
+    if length.is_zero() {
+        Err(Ruling::unobserved("the window is empty"))
+    } else {
+        Ok(seen.now + length)
+    }
 }

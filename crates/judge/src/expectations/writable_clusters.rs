@@ -27,8 +27,10 @@ pub struct WritableClusters {
     sent: u64,
     acknowledged: u64,
     in_flight: BTreeSet<RequestId>,
-    /// The clusters that have been sent a write since the last one was founded.
-    tried: BTreeSet<ClusterId>,
+    /// When each cluster was last sent a write, and the most that were sent one within an election
+    /// timeout. Both begin afresh when a cluster is founded.
+    tried: BTreeMap<ClusterId, Duration>,
+    tried_together: usize,
     /// The first request after the line, and until when the earlier ones are followed.
     line: Option<(RequestId, Duration)>,
 }
@@ -91,7 +93,10 @@ impl Fold for WritableClusters {
         if let Some(sent) = news.sent().filter(|it| it.operation.is_some_and(Operation::is_write)) {
             self.sent += 1;
             self.in_flight.insert(sent.id);
-            self.tried.extend(seen.cluster.member(&sent.via).map(|member| member.cluster));
+            self.tried.extend(seen.cluster.member(&sent.via).map(|it| (it.cluster, seen.now)));
+            let recent =
+                self.tried.values().filter(|at| **at + seen.plan.settings.election > seen.now);
+            self.tried_together = self.tried_together.max(recent.count());
         } else if let Some((sent, answer)) = news.answered() {
             self.in_flight.remove(&sent.id);
             if let Answer::Written { cluster, position, changed: true } = *answer {
@@ -102,7 +107,7 @@ impl Fold for WritableClusters {
             let dark = self.histories.iter_mut().filter(|it| seen.cluster.is_dark(it.cluster));
             dark.for_each(|history| history.latest = None);
         } else if let EventKind::Founded { .. } = news.kind {
-            self.tried.clear();
+            (self.tried, self.tried_together) = Default::default();
         }
     }
 
@@ -119,14 +124,10 @@ impl Fold for WritableClusters {
         if self.in_flight.first().is_some_and(|oldest| *oldest < next) && seen.now < answers_due {
             return Progress::Watching(answers_due);
         }
-        let serving = seen.cluster.serving();
-        let untried = serving.iter().find(|(cluster, _)| !self.tried.contains(cluster));
-        if let Some((_, voters)) = untried.filter(|_| serving.len() > self.most.len().max(1)) {
-            let (clusters, voters) = (serving.len(), listed(voters));
-            let why = format!(
-                "{clusters} clusters are running, and no write was sent through {voters} since they parted"
-            );
-            return Ruling::unobserved(why).into();
+        let serving = seen.cluster.serving().len();
+        if serving > self.most.len().max(self.tried_together).max(1) {
+            let why = "were not all sent a write within one election timeout since they parted";
+            return Ruling::unobserved(format!("{serving} clusters are serving, and {why}")).into();
         }
         let evidence = match self.most.len() {
             0 => format!("{} sent, none acknowledged", counted(self.sent, "write")),
@@ -176,7 +177,8 @@ mod tests {
     #[test]
     fn they_must_be_writable_within_one_election_timeout() {
         let mut run = Trace::new(LINE);
-        run.found("a3", 0).write("a1", 7).pass("1s").write("a3", 7).reach().holds("2 writes");
+        run.found("a3", 0).write("a1", 7).background("a3").pass("1s").acknowledge("a3", 7);
+        run.reach().holds("2 writes");
     }
 
     #[test]
@@ -188,6 +190,8 @@ mod tests {
 
     #[test]
     fn a_split_that_no_write_has_tried_shows_nothing() {
+        let mut sparse = Trace::new(LINE);
+        sparse.found("a3", 0).write("a1", 7).pass("2s").write("a3", 7).reach().fails("nothing was");
         Trace::new(LINE).pass("9s").reach().fails("nothing was observed: no write was sent");
         Trace::new(LINE)
             .write("a1", 1)

@@ -173,6 +173,10 @@ impl ClusterView {
         self.members.iter().filter(|(_, member)| member.up && !member.frozen)
     }
 
+    pub fn frozen(&self) -> impl Iterator<Item = &Name> {
+        self.members.iter().filter(|(_, member)| member.frozen).map(|(name, _)| name)
+    }
+
     pub fn is_voter(&self, node: &Name) -> bool {
         self.membership_around(node).voters.contains(node)
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::time::Duration;
 
 use quorumlab_judge::Outcome;
 use quorumlab_judge::outcome::{Measure, RunError, StepOutcome, Verdict};
@@ -34,22 +35,25 @@ pub fn assess(
     };
     let (mut assessments, mut lost_before) = (Vec::new(), 0);
     // Consecutive steps without writes are one outage, which the lines among them can own up to.
-    for stretch in outages(plan, rows).chunk_by(|one, next| one == next) {
-        let (is_outage, (stretch, later)) =
-            (stretch[0], rows[assessments.len()..].split_at(stretch.len()));
-        let (first, aftermath) = stretch[0];
+    let rows: Vec<_> = rows.iter().copied().zip(outages(plan, written, rows)).collect();
+    for stretch in rows.chunk_by(|((_, left), _), (_, is_outage)| left.writes_stop && *is_outage) {
+        let later = &rows[assessments.len() + stretch.len()..];
+        let ((first, aftermath), is_outage) = stretch[0];
         let writers = if is_outage { first.writers_before(written)? } else { Vec::new() };
-        let end = later.first().map_or(usize::MAX, |(trials, _)| trials.index);
-        let survivors = writers.iter().filter(|voter| aftermath.running.contains(voter));
-        let outage_expected = foresees_outage(held(first.index..end), survivors);
-        for (place, &(&Trials { index, .. }, aftermath)) in stretch.iter().enumerate() {
+        let end = later.first().map_or(usize::MAX, |((trials, _), _)| trials.index);
+        let among = |names: &[Name]| Vec::from_iter(writers.iter().filter(|it| names.contains(it)));
+        let running = among(&aftermath.running);
+        let survivors = if running.is_empty() { among(&aftermath.frozen) } else { running };
+        let outage_expected = foresees_outage(held(first.index..end), &survivors);
+        for (place, &((&Trials { index, .. }, aftermath), _)) in stretch.iter().enumerate() {
             let lost_writes = aftermath.lost_writes.saturating_sub(lost_before);
             lost_before += lost_writes;
             let verdict = &written.steps[index].verdict;
             // A refusal does not hide the outage that the refused step itself began.
             let begins_outage = place == 0 && !writers.is_empty();
             let (outcome, foreseen) = if lost_writes > 0 {
-                (StepResult::DataLoss, held(index..usize::MAX).any(foresees_loss))
+                let loss_expected = held(index..usize::MAX).any(foresees_loss);
+                (StepResult::DataLoss, loss_expected && (outage_expected || !is_outage))
             } else if matches!(verdict, Verdict::Refused { .. }) && !begins_outage {
                 (StepResult::Refused, true)
             } else if is_outage {
@@ -67,22 +71,24 @@ pub fn assess(
     Ok(assessments)
 }
 
-/// For each row, whether writes stop or pause for longer than the patience. The step that ends an
-/// outage is not to blame for the part before it.
-fn outages(plan: &Plan, rows: &[(&Trials, &Aftermath)]) -> Vec<bool> {
-    let each = rows.iter().scan(false, |is_outage, (_, aftermath)| {
-        let gap =
-            aftermath.write_gap.map(|gap| if *is_outage { gap.since_step } else { gap.whole });
-        *is_outage = aftermath.writes_stop || gap > Some(patience(plan));
-        Some(*is_outage)
+/// For each row, whether writes stop or pause for longer than the patience. A gap can span several
+/// rows, but what an earlier outage was blamed for does not count again.
+fn outages(plan: &Plan, written: &Outcome, rows: &[(&Trials, &Aftermath)]) -> Vec<bool> {
+    let each = rows.iter().scan(Some(Duration::ZERO), |blameless_since, (trials, aftermath)| {
+        let started = written.steps[trials.index].started;
+        let before_step = started - *blameless_since.get_or_insert(started);
+        let gap = aftermath.write_gap.map(|gap| gap.whole.min(before_step + gap.since_step));
+        let is_outage = aftermath.writes_stop || gap > Some(patience(plan));
+        blameless_since.take_if(|_| is_outage);
+        Some(is_outage)
     });
     each.collect()
 }
 
 /// The lines must speak for every voter that the outage has cut off.
-fn foresees_outage<'a, 'v>(
+fn foresees_outage<'a>(
     held: impl Iterator<Item = (&'a Expectation, &'a StepOutcome)>,
-    mut survivors: impl Iterator<Item = &'v Name>,
+    survivors: &[&Name],
 ) -> bool {
     let is_about_writes = |expectation: &Expectation| {
         matches!(
@@ -94,7 +100,7 @@ fn foresees_outage<'a, 'v>(
     };
     let lines: Vec<_> = held.filter(|(expectation, _)| is_about_writes(expectation)).collect();
     let covered: BTreeSet<_> = lines.iter().flat_map(|(_, outcome)| &outcome.covered).collect();
-    !lines.is_empty() && survivors.all(|voter| covered.contains(voter))
+    !lines.is_empty() && survivors.iter().all(|voter| covered.contains(voter))
 }
 
 fn foresees_loss((expectation, outcome): (&Expectation, &StepOutcome)) -> bool {

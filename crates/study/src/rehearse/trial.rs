@@ -31,6 +31,7 @@ pub struct Aftermath {
     pub write_gap: Option<WriteGap>,
     /// The members that still run.
     pub running: Vec<Name>,
+    pub frozen: Vec<Name>,
     pub voters: Vec<Name>,
     pub learners: Vec<Name>,
     /// Since the runbook began.
@@ -121,6 +122,7 @@ impl<'a> Trials<'a> {
             writes_stop: first_write(probe).is_none(),
             write_gap: first_write(probe).filter(|_| measurable).map(gap),
             running: probe.running.clone(),
+            frozen: probe.frozen.clone(),
             voters: probe.voters.clone(),
             learners: probe.learners.clone(),
             lost_writes: counted(lost),

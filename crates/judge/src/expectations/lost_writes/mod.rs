@@ -77,7 +77,9 @@ fn count<'m>(
             let held = voters.iter().filter_map(|voter| *holdings.get(voter)?).max();
             let missing = ledger.count_after(origin, held);
             worst = worst.max(missing);
-            lacking.extend(voters.iter().filter(|_| missing > anywhere));
+            lacking.extend(
+                (missing > anywhere).then(|| format!("the cluster served by {}", listed(voters))),
+            );
         }
         acknowledged += ledger.count_after(origin, None);
         (lost, on_no_disk) = (lost + worst, on_no_disk + anywhere);
@@ -92,8 +94,8 @@ fn count<'m>(
         format!("{writes} acknowledged, {lost} on no remaining disk")
     } else {
         format!(
-            "{writes} acknowledged, {lost} missing from a cluster served by {}",
-            listed(lacking)
+            "{writes} acknowledged, {lost} missing from {}",
+            Vec::from_iter(lacking).join(" or ")
         )
     };
     Ruling::measured(Measure::Count(lost), evidence)

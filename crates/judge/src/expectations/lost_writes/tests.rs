@@ -45,7 +45,7 @@ fn nor_is_one_that_was_not_flushed_before_a_power_cut() {
 
 #[test]
 fn a_serving_cluster_must_have_every_write() {
-    two_writes().found("a3", 1).reach().fails("1 missing from a cluster served by a3");
+    two_writes().found("a3", 1).reach().fails("1 missing from the cluster served by a3");
 }
 
 #[test]
