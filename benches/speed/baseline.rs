@@ -35,6 +35,10 @@ impl Environment<OnTokio> for Wires {
         drop(self.0[&envelope.to].send((Instant::now() + LATENCY, encode(&envelope))));
     }
 
+    fn unanswered_for(&self, _: Address) -> Option<Duration> {
+        None
+    }
+
     fn spawn(&self, task: LocalBoxFuture<'static, ()>) {
         spawn_local(task);
     }

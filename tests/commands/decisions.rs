@@ -92,7 +92,7 @@ fn each_decision_is_logged_with_its_reason() {
         &["INFO", " a1 ", "fails its quorum check", "heard=1 quorum=2 voters=3"],
         &["INFO", "begins a hand-over", "heir="],
         &["INFO", "is connected to a peer"],
-        &["INFO", " a1 ", "loses a peer: it has been silent", "peer=a3", "detect_dead=5s"],
+        &["INFO", " a1 ", "loses a peer: it has been silent for 5", "peer=a3"],
         &["INFO", "loses a peer: its process has ended"],
         &["INFO", "exits: it was told to stop"],
         &["INFO", "exits: a peer knows it as a member, but its disk is empty"],

@@ -1,5 +1,7 @@
 //! The boundary between a member's process and its machine.
 
+use std::time::Duration;
+
 use futures_util::future::LocalBoxFuture;
 use openraft::{OptionalSend, OptionalSync};
 use quorumlab_model::Name;
@@ -40,6 +42,9 @@ pub struct Identity {
 pub trait Environment<C: Types>: OptionalSend + OptionalSync {
     /// Messages on one lane arrive in order, or else an [`Input::Reset`] says that some were lost.
     fn send(&self, envelope: Envelope<C>);
+    /// For how long that machine has acknowledged nothing that was sent to it. A kernel knows this,
+    /// and acknowledges for a process that is frozen.
+    fn unanswered_for(&self, peer: Address) -> Option<Duration>;
     fn spawn(&self, task: LocalBoxFuture<'static, ()>);
     fn name_of(&self, id: MemberId) -> Name;
     fn report(&self, report: Report);
@@ -57,6 +62,8 @@ pub enum Input<C: Types> {
         peer: Address,
         restarted: bool,
     },
+    /// That machine is up, and its member is not.
+    Refused(Address),
     /// The member works on it until it has an answer or the receiver is dropped.
     Client(ClientCall, oneshot::Sender<Response>),
     Stop,

@@ -20,6 +20,7 @@ mod boot;
 pub mod codec;
 mod disk;
 mod environment;
+mod joining;
 mod member;
 mod network;
 mod observed;
@@ -29,6 +30,7 @@ mod roster;
 mod rules;
 pub mod store;
 mod strict_check;
+mod trimming;
 pub mod wire;
 
 pub use application::{Application, SnapshotBytes, Types, Write};

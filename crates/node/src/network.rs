@@ -5,9 +5,8 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::{Either, select};
+use futures_util::future::{Either, OptionFuture, select};
 use futures_util::{Stream, StreamExt, stream};
-use openraft::OptionalSend;
 use openraft::base::{BoxFuture, BoxStream};
 use openraft::entry::RaftEntry;
 use openraft::errors::{NetworkError, RPCError, ReplicationClosed, StreamingError, Unreachable};
@@ -20,6 +19,7 @@ use openraft::raft::{
 };
 use openraft::type_config::TypeConfigExt;
 use openraft::type_config::alias::{SnapshotOf, VoteOf};
+use openraft::{LogIdOptionExt, OptionalSend};
 use quorumlab_model::event::Report;
 
 use crate::application::SnapshotDataOf;
@@ -127,9 +127,10 @@ impl<A: Application<Types = C>, C: Types> RaftNetworkV2<C> for Connection<A> {
         let replies = requests.map(move |request| {
             let previous = request.prev_log_id;
             let last = request.entries.last().map(RaftEntry::log_id).or(previous);
-            let reply = self.call(Call::Append(request));
+            let is_kept = self.network.peers.trimming.has_all_after(previous.index());
+            let reply = is_kept.then(|| self.call(Call::Append(request)));
             async move {
-                match reply.await {
+                match OptionFuture::from(reply).await.flatten() {
                     Some(Reply::Append(response)) => {
                         Ok(response.into_stream_result(previous, last))
                     }
@@ -168,6 +169,7 @@ impl<A: Application<Types = C>, C: Types> RaftNetworkV2<C> for Connection<A> {
         environment.report(Report::SendingSnapshot { to: environment.name_of(self.target) });
         let last_piece = Call::Snapshot(vote, snapshot.meta, snapshot.snapshot.into_bytes());
         let transfer = async {
+            let _pause = self.network.peers.trimming.pause(environment);
             self.send_bulk().await?;
             self.call(last_piece).await
         };

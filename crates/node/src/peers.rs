@@ -8,6 +8,7 @@ use openraft::AsyncRuntime;
 use rand::RngExt;
 use tokio::sync::oneshot;
 
+use crate::trimming::Trimming;
 use crate::wire::{Call, Envelope, Message, Reply};
 use crate::{Address, Disk, Environment, Identity, MemberId, Types, lock};
 
@@ -16,6 +17,7 @@ pub(crate) struct Peers<C: Types> {
     pub environment: Arc<dyn Environment<C>>,
     /// etcd sends from the loop that also waits for fsync, so this disk holds its messages back.
     gate: Option<Disk>,
+    pub trimming: Arc<Trimming>,
     state: Mutex<State<C>>,
 }
 
@@ -48,7 +50,13 @@ impl<C: Types> Peers<C> {
             held: Vec::new(),
             spoken_to: BTreeSet::new(),
         };
-        Arc::new(Self { identity, environment, gate, state: Mutex::new(state) })
+        Arc::new(Self {
+            identity,
+            environment,
+            gate,
+            trimming: Arc::default(),
+            state: Mutex::new(state),
+        })
     }
 
     /// Sends at once, and yields `None` if the connection breaks before the reply.

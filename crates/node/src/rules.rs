@@ -4,10 +4,7 @@ use std::time::Duration;
 
 use openraft::{Config, ConfigError, SnapshotPolicy, StepDownPolicy};
 use quorumlab_model::Settings;
-use quorumlab_model::settings::{Behaviour, EtcdVersion};
-
-/// Entries that etcd keeps behind a snapshot, so that a slow follower needs none.
-const CATCH_UP_ENTRIES: u64 = 5000;
+use quorumlab_model::settings::{Behaviour, EtcdRules};
 
 /// An idle peer is pinged at most once a heartbeat. A member with less patience than a few pings
 /// would take live peers for dead, and greet each of their greetings as a new connection.
@@ -22,11 +19,13 @@ pub struct Rules {
     pub(crate) heartbeat: Duration,
     pub(crate) election: Duration,
     pub(crate) request_timeout: Duration,
-    pub(crate) detect_dead: Duration,
+    /// After how long a silence a peer is taken for dead. `None` leaves that to TCP.
+    pub(crate) detect_dead: Option<Duration>,
+    pub(crate) start_up: Duration,
+    pub(crate) log_index: u64,
     pub(crate) pre_vote: bool,
     pub(crate) strict_reconfig: bool,
-    /// Whether an add needs a connection to every voter, and not just to the enlarged quorum.
-    pub(crate) add_needs_every_voter: bool,
+    pub(crate) version: EtcdRules,
     pub(crate) initial_data: u64,
     pub(crate) quota: u64,
     snapshot_every: u64,
@@ -36,26 +35,29 @@ pub struct Rules {
 
 impl Rules {
     pub fn new(settings: &Settings) -> Self {
-        let version = settings.etcd_version;
-        let relaxed_add = version >= EtcdVersion(3, 6, 11)
-            || (EtcdVersion(3, 5, 30)..EtcdVersion(3, 6, 0)).contains(&version);
         Self {
             as_etcd: settings.behaviour == Behaviour::Etcd,
             heartbeat: settings.heartbeat,
             election: settings.election,
             request_timeout: settings.request_timeout(),
             detect_dead: settings
-                .blind_window()
-                .min(settings.detect_dead.unwrap_or(Duration::from_secs(5)))
-                .max(shortest_detection(settings.heartbeat)),
+                .silence_limit()
+                .map(|it| it.max(shortest_detection(settings.heartbeat))),
             pre_vote: settings.pre_vote,
             strict_reconfig: settings.strict_reconfig,
-            add_needs_every_voter: !relaxed_add,
+            version: EtcdRules::of(settings.etcd_version),
+            start_up: settings.start_up(),
+            log_index: settings.log_index,
             initial_data: settings.data.bytes,
             quota: settings.quota.bytes,
             snapshot_every: settings.snapshot_every,
             leader_restore: false,
         }
+    }
+
+    /// How long etcd waits for a peer to take a connection.
+    pub(crate) fn dial_timeout(&self) -> Duration {
+        Duration::from_secs(1) + self.election
     }
 
     pub(crate) fn election_ticks(&self) -> u32 {
@@ -66,7 +68,7 @@ impl Rules {
         let millis = |duration: Duration| (duration.as_millis() as u64).max(1);
         let shared = Config {
             snapshot_policy: SnapshotPolicy::LogsSinceLast(self.snapshot_every),
-            max_in_snapshot_log_to_keep: CATCH_UP_ENTRIES.min(self.snapshot_every / 2),
+            max_in_snapshot_log_to_keep: EtcdRules::CATCH_UP_ENTRIES.min(self.snapshot_every / 2),
             purge_batch_size: 1,
             enable_leader_restore: Some(self.leader_restore),
             ..Config::default()

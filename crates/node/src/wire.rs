@@ -32,6 +32,16 @@ pub enum Message<C: Types> {
     Farewell,
     /// The receiver is no longer a member.
     Removed,
+    /// From a joiner that has yet to start. The answer must wait for a linearizable read, if asked.
+    Inquiry {
+        number: u64,
+        needs_a_read: bool,
+    },
+    /// Whether the inquiry with this number was served.
+    Answer {
+        number: u64,
+        served: bool,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -90,6 +100,8 @@ pub enum Decision {
     Refused(String),
     /// Nothing was appended, so it is safe to try elsewhere.
     NotLeader,
+    /// The leader is handing over, and takes no proposal meanwhile.
+    Dropped,
     /// It may have been appended.
     Lost,
 }
@@ -121,7 +133,11 @@ impl<C: Types> Message<C> {
             Self::Call(_, Call::Chunk(_) | Call::Snapshot(..)) => MessageLabel::Snapshot,
             Self::Call(_, Call::Propose(_)) => MessageLabel::Request,
             Self::Reply(..) => MessageLabel::Reply,
-            Self::Hello(_) | Self::Farewell | Self::Removed => MessageLabel::Presence,
+            Self::Hello(_)
+            | Self::Farewell
+            | Self::Removed
+            | Self::Inquiry { .. }
+            | Self::Answer { .. } => MessageLabel::Presence,
         }
     }
 

@@ -14,9 +14,6 @@ use quorumlab_model::{Name, Settings, Topology, quorum};
 
 use crate::Case;
 
-/// Split votes have no hard bound, so this is far beyond any run of them. A `within` ends as soon
-/// as it holds.
-const PATIENCE: Span = Span::Elections { thousandths: 60_000 };
 const ONE_ELECTION: Span = Span::Elections { thousandths: 1_000 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,14 +81,22 @@ fn may_congest(case: &Case, topology: &Topology, settings: &Settings, members: u
     traffic::may_congest(settings, members, narrowest)
 }
 
+/// Split votes have no hard bound, so this is far beyond any run of them. It also allows for the
+/// longest pause between retransmissions, and for a joiner that asks each peer in vain. A `within`
+/// ends as soon as it holds.
+fn patience(topology: &Topology, settings: &Settings) -> Span {
+    let joining = 2 * topology.members().len() as u32 * settings.request_timeout();
+    Span::Fixed(60 * settings.election + settings.longest_retry() + joining)
+}
+
 fn liveness(ending: Ending, everyone: Who, topology: &Topology, settings: &Settings) -> Vec<Step> {
-    let commits = |via| {
-        Step::Expect(Expectation::SucceedWithin { traffic: Traffic::Writes, via, within: PATIENCE })
-    };
+    let within = patience(topology, settings);
+    let commits =
+        |via| Step::Expect(Expectation::SucceedWithin { traffic: Traffic::Writes, via, within });
     let fails = |via| {
         Step::Expect(Expectation::FailFor { traffic: Traffic::Writes, via, during: ONE_ELECTION })
     };
-    let converged = Step::Expect(Expectation::Converged { within: PATIENCE });
+    let converged = Step::Expect(Expectation::Converged { within });
     let (mut voters, heal) = (topology.voters(), Step::Act(Action::Heal(None)));
     let spare = quorum::tolerated_failures(voters.len());
     let mut steps = match ending {

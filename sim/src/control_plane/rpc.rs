@@ -13,7 +13,7 @@ use quorumlab_node::wire::Lane;
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
-use crate::net::{Delivery, Payload, Socket};
+use crate::net::{Delivery, Payload, Retries, Socket};
 use crate::runtime::{ProcessId, within};
 use crate::world::World;
 
@@ -73,7 +73,7 @@ impl Rpc {
                 Err(_) => {}
             }
         };
-        World::with(|world| world.net.borrow_mut().listen(self.socket, listener));
+        World::with(|world| world.net.borrow_mut().listen(self.socket, Retries::QUICK, listener));
     }
 
     pub fn spawn(&self, task: impl Future<Output = ()> + 'static) {

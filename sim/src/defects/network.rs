@@ -12,7 +12,7 @@ use quorumlab_model::event::{DownCause, Report};
 use quorumlab_model::settings::Defect;
 use quorumlab_model::{Name, Settings};
 use quorumlab_node::wire::{Call, Envelope, Message, Reply};
-use quorumlab_node::{Environment, Input, MemberId, Types, lock};
+use quorumlab_node::{Address, Environment, Input, MemberId, Types, lock};
 use tokio::sync::mpsc::UnboundedSender;
 
 pub(crate) struct Tampering<C: Types, H> {
@@ -69,6 +69,10 @@ impl<C: Types, H: Environment<C>> Environment<C> for Tampering<C, H> {
             _ => {}
         }
         self.honest.send(envelope);
+    }
+
+    fn unanswered_for(&self, peer: Address) -> Option<Duration> {
+        self.honest.unanswered_for(peer)
     }
 
     fn spawn(&self, task: LocalBoxFuture<'static, ()>) {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use quorumlab_model::Name;
 use quorumlab_model::change::{Machine, Seat};
 use quorumlab_model::event::{ClusterId, DownCause, EventKind, Report};
 use quorumlab_model::request::Answer;
@@ -113,6 +114,9 @@ impl<A: Application> Simulation<A> {
                 report:
                     report @ (Report::Recovered { .. } | Report::Members { .. } | Report::Down(_)),
             } => {
+                if let Report::Members { voters, learners } = report {
+                    self.note_peers(voters.iter().chain(learners));
+                }
                 let config = self.computer(self.addresses[node]).config.as_mut();
                 match (config.filter(|config| !config.replaces), report) {
                     (Some(config), Report::Recovered { .. }) => config.boot = Boot::Resume,
@@ -124,6 +128,14 @@ impl<A: Application> Simulation<A> {
                 }
             }
             _ => {}
+        }
+    }
+
+    fn note_peers<'n>(&mut self, members: impl Iterator<Item = &'n Name>) {
+        let members: BTreeSet<_> = members.map(|name| self.addresses[name]).collect();
+        for &member in &members {
+            self.computer(member).peers =
+                members.iter().copied().filter(|it| *it != member).collect();
         }
     }
 

@@ -1,6 +1,7 @@
 //! A member's process on a simulated machine.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
 use quorumlab_model::Name;
@@ -15,7 +16,7 @@ use tokio::sync::mpsc;
 use super::Simulation;
 use super::member_config::MemberConfig;
 use crate::defects::Tampering;
-use crate::net::{Delivery, Payload, Port, Socket};
+use crate::net::{Delivery, Payload, Port, Retries, Socket};
 use crate::runtime::ProcessId;
 use crate::world::World;
 
@@ -37,6 +38,14 @@ impl<C: Types> Environment<C> for MemberProcess {
         let payload = Payload { bytes: encode(&envelope), padding, lane, label };
         let (from, to) = (socket_of(self.machine), socket_of(Address::of(envelope.to)));
         World::with(|world| world.net.borrow_mut().send(world, from, to, payload));
+    }
+
+    fn unanswered_for(&self, peer: Address) -> Option<Duration> {
+        World::with(|world| {
+            let since =
+                world.net.borrow().unanswered_since(socket_of(self.machine), socket_of(peer));
+            Some(world.clock.now() - since?)
+        })
     }
 
     fn spawn(&self, task: LocalBoxFuture<'static, ()>) {
@@ -83,9 +92,11 @@ impl<A: Application> Simulation<A> {
         };
         let environment = Arc::new(Tampering::new(environment, &self.settings, to_member.clone()));
         let tampering = environment.clone();
-        world.net.borrow_mut().listen(socket_of(machine), move |from, delivery| {
+        let retries = Retries::up_to(self.settings.longest_retry());
+        world.net.borrow_mut().listen(socket_of(machine), retries, move |from, delivery| {
             let input = match delivery {
                 Delivery::Reset { restarted } => Input::Reset { peer: from.machine, restarted },
+                Delivery::Refused => Input::Refused(from.machine),
                 Delivery::Bytes(bytes) => match decode(bytes) {
                     Ok(envelope) => Input::Message(tampering.incoming(envelope)),
                     Err(error) => {
@@ -102,6 +113,7 @@ impl<A: Application> Simulation<A> {
             application: self.application.clone(),
             identity: config.identity,
             boot: config.boot,
+            peers: self.computer(machine).peers.clone(),
             rules: self.rules.clone(),
             disk: self.computer(machine).drive.disk(),
             environment,

@@ -54,6 +54,8 @@ struct Computer<A: Application> {
     /// Ids that it has been given so far.
     generations: u64,
     member: Option<ProcessId>,
+    /// The others in the latest membership that lists it.
+    peers: Vec<Address>,
     port: MemberPort<A::Types>,
 }
 
@@ -103,6 +105,7 @@ impl<A: Application> Simulation<A> {
             config: None,
             generations: 0,
             member: None,
+            peers: Vec::new(),
             port: MemberPort::default(),
         });
         if let Some(control_plane) = &mut self.control_plane {
@@ -156,8 +159,9 @@ impl<A: Application> Engine for Simulation<A> {
             }
             Change::Route { from, to, path } => {
                 let (from, to) = (self.address(from)?, self.address(to)?);
-                world.net.borrow_mut().set_path(from, to, *path);
-                self.hosts.set_open(from, to, path.is_some());
+                let is_open = world.net.borrow_mut().set_path(from, to, *path);
+                self.hosts.set_open(from, to, is_open);
+                self.hosts.set_open(to, from, is_open);
             }
             Change::PowerOff(node) => self.power_off(self.address(node)?),
             Change::PowerOn(node) => self.power_on(self.address(node)?)?,

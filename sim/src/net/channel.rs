@@ -1,29 +1,27 @@
 //! An ordered, retransmitting channel between two processes, standing in for etcd's TCP streams.
 //!
-//! Loss shows as delay. The channel resets when either end restarts, or after a long silence.
-//! It has no window, so a one-way cut stops only one direction.
+//! Loss shows as delay. The channel resets when either end restarts, or after a long silence. Its
+//! [`Retries`] say how long that is, and how the sender backs off meanwhile.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
+use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
+use super::retries::Retries;
 use super::wire::Wire;
 use super::{Delivery, Listener, Payload, Socket};
 use crate::world::World;
 
 pub(super) const LANES: usize = 3;
 
-/// Linux's shortest retransmission timeout. It doubles up to the longest.
-const FIRST_RETRY: Duration = Duration::from_millis(200);
-const LONGEST_RETRY: Duration = Duration::from_secs(1);
-/// etcd's timeout on a peer's stream.
-const GIVE_UP: Duration = Duration::from_secs(5);
 /// An acknowledgement waits this long for a message to ride on.
 const ACK_DELAY: Duration = Duration::from_millis(150);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Header {
+    /// 0 from a machine on which no process has the port.
     from_boot: u64,
     /// 0 if the sender has yet to hear from the receiver.
     to_boot: u64,
@@ -33,7 +31,21 @@ pub(super) struct Header {
     ack_at_once: bool,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+impl Header {
+    /// What a machine answers if no process has the port.
+    pub fn refusal(&self) -> Option<Self> {
+        let (lanes, data) = Default::default();
+        let refusal =
+            Self { from_boot: 0, to_boot: self.from_boot, lanes, data, ack_at_once: false };
+        (self.from_boot != 0).then_some(refusal)
+    }
+
+    pub fn without_data(self) -> Self {
+        Self { data: None, ack_at_once: false, ..self }
+    }
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct LaneHeader {
     /// Everything before this was received.
     ack: u64,
@@ -50,6 +62,7 @@ pub(super) struct Link<'a> {
     pub here: Socket,
     pub there: Socket,
     pub boot: u64,
+    pub retries: Retries,
     pub listener: &'a Listener,
 }
 
@@ -79,6 +92,8 @@ struct Stream {
     unacked: VecDeque<Frame>,
     expected: u64,
     early: BTreeMap<u64, Vec<u8>>,
+    /// How often the first frame has timed out since anything was acknowledged.
+    timeouts: u32,
 }
 
 #[derive(Default)]
@@ -86,6 +101,10 @@ pub(super) struct Channel {
     peer_boot: u64,
     streams: [Stream; LANES],
     ack_due: Option<Duration>,
+    /// The connection is gone, so each try is a new one, and nothing backs off for long.
+    redialling: bool,
+    /// When the oldest frame was sent that the peer's machine has not answered.
+    unanswered_since: Option<Duration>,
 }
 
 impl Channel {
@@ -100,10 +119,30 @@ impl Channel {
             give_up_at: never,
         });
         let position = unacked.len() - 1;
-        self.transmit(link, lane, position);
+        self.unanswered_since.get_or_insert(link.now());
+        // After a timeout, TCP sends nothing new until the oldest segment is through.
+        if self.streams[lane].timeouts == 0 || !self.retries(link).backs_off() {
+            self.transmit(link, lane, position);
+        }
+    }
+
+    pub fn unanswered_since(&self) -> Option<Duration> {
+        self.unanswered_since
+    }
+
+    fn retries(&self, link: &Link<'_>) -> Retries {
+        if self.redialling || self.peer_boot == 0 {
+            link.retries.when_dialling()
+        } else {
+            link.retries
+        }
     }
 
     pub fn receive(&mut self, link: &mut Link<'_>, header: &Header, bytes: &[u8]) {
+        if header.from_boot == 0 {
+            self.redialling = true;
+            return link.deliver(Delivery::Refused);
+        }
         if header.from_boot < self.peer_boot {
             return;
         }
@@ -146,9 +185,13 @@ impl Channel {
             let stream = &mut self.streams[lane];
             match stream.unacked.front() {
                 Some(frame) if frame.retry_at > now => {}
-                Some(frame) if frame.give_up_at > now => self.transmit(link, lane, 0),
+                Some(frame) if frame.give_up_at > now => {
+                    stream.timeouts += 1;
+                    self.transmit(link, lane, 0);
+                }
                 Some(_) => {
                     stream.oldest += stream.unacked.drain(..).len() as u64;
+                    (stream.timeouts, self.redialling) = (0, true);
                     link.deliver(Delivery::Reset { restarted: false });
                 }
                 None => {}
@@ -165,8 +208,9 @@ impl Channel {
             *self = Self::default();
             link.deliver(Delivery::Reset { restarted: true });
         }
-        self.peer_boot = peer_boot;
+        (self.peer_boot, self.redialling) = (peer_boot, false);
         for lane in 0..LANES {
+            self.streams[lane].timeouts = 0;
             for position in 0..self.streams[lane].unacked.len() {
                 self.streams[lane].unacked[position].sends = 0;
                 self.transmit(link, lane, position);
@@ -175,20 +219,29 @@ impl Channel {
     }
 
     fn take_ack(&mut self, link: &mut Link<'_>, lane: usize, theirs: LaneHeader) {
+        let backs_off = self.retries(link).backs_off();
         let stream = &mut self.streams[lane];
+        let had_stalled = backs_off && stream.timeouts > 0;
         let acked = theirs.ack.saturating_sub(stream.oldest);
         stream.unacked.drain(..acked as usize);
         stream.oldest += acked;
+        if acked > 0 {
+            (stream.timeouts, self.redialling) = (0, false);
+            let is_waiting = self.streams.iter().any(|stream| !stream.unacked.is_empty());
+            self.unanswered_since = is_waiting.then(|| link.now());
+        }
+        let stream = &self.streams[lane];
         let missing = (theirs.ack + theirs.missing).saturating_sub(stream.oldest) as usize;
         // Progress shows that the path is back, so whatever is overdue goes again at once.
         let worth_a_look =
             if acked > 0 { stream.unacked.len() } else { missing.min(stream.unacked.len()) };
         for position in 0..worth_a_look {
             let frame = &self.streams[lane].unacked[position];
-            let overdue_at = if position < missing { frame.ack_expected } else { frame.retry_at };
-            if overdue_at < link.now() {
+            let overdue_at =
+                if position < missing || had_stalled { frame.ack_expected } else { frame.retry_at };
+            if overdue_at < link.now() || frame.sends == 0 {
                 self.transmit(link, lane, position);
-            } else if position >= missing {
+            } else if position >= missing && !had_stalled {
                 break;
             }
         }
@@ -215,14 +268,22 @@ impl Channel {
         let stream = &self.streams[lane];
         let data = connected.then_some((lane as u8, stream.oldest + position as u64));
         let header = self.header(link.boot, data, stream.unacked[position].sends > 0);
+        let (retries, timeouts) = (self.retries(link), self.streams[lane].timeouts);
         let frame = &mut self.streams[lane].unacked[position];
         let payload = connected.then_some(&frame.payload);
         frame.ack_expected = link.wire.transmit(link.world, link.here, link.there, header, payload);
-        frame.retry_at =
-            frame.ack_expected + (FIRST_RETRY * (1 << frame.sends.min(3))).min(LONGEST_RETRY);
         if frame.sends == 0 {
-            frame.give_up_at = frame.ack_expected + GIVE_UP;
+            frame.give_up_at = frame.ack_expected + retries.give_up;
         }
+        frame.retry_at = frame.ack_expected
+            + if retries.backs_off() {
+                let round_trip = link.wire.round_trip(link.here.machine, link.there.machine);
+                let lateness = || link.world.draw(link.here.machine, |rng| rng.random());
+                let pause = retries.after_timeouts(timeouts, round_trip, lateness);
+                pause.min(frame.give_up_at.saturating_sub(frame.ack_expected))
+            } else {
+                retries.after_sends(frame.sends)
+            };
         frame.sends += 1;
     }
 }

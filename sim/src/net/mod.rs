@@ -3,6 +3,7 @@
 mod channel;
 mod hosts;
 mod nic;
+mod retries;
 mod wire;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use self::channel::{Channel, Link};
 pub(crate) use self::hosts::Hosts;
+pub(crate) use self::retries::Retries;
 use self::wire::{Packet, Wire};
 use crate::world::World;
 
@@ -50,6 +52,8 @@ pub(crate) enum Delivery<'a> {
     Reset {
         restarted: bool,
     },
+    /// That machine is up, and no process has the port.
+    Refused,
 }
 
 /// Must only queue what it is given: the network is busy while it runs.
@@ -60,6 +64,7 @@ struct Endpoint {
     /// Higher for each later process on the socket.
     boot: u64,
     listener: Listener,
+    retries: Retries,
     channels: BTreeMap<Socket, Channel>,
     alarm: Option<Duration>,
 }
@@ -79,19 +84,28 @@ impl Net {
         self.wire.add_machine();
     }
 
-    pub fn set_path(&mut self, from: Address, to: Address, path: Option<Path>) {
+    /// Says whether anything still passes between the two.
+    pub fn set_path(&mut self, from: Address, to: Address, path: Option<Path>) -> bool {
         self.wire.set_path(from, to, path);
+        !self.wire.is_cut_both_ways(from, to)
     }
 
     pub fn traffic_hash(&self) -> u64 {
         self.wire.traffic_hash
     }
 
-    pub fn listen(&mut self, socket: Socket, listener: impl Fn(Socket, Delivery<'_>) + 'static) {
+    pub fn listen(
+        &mut self,
+        socket: Socket,
+        retries: Retries,
+        listener: impl Fn(Socket, Delivery<'_>) + 'static,
+    ) {
         self.boots += 1;
         let (listener, channels) = (Box::new(listener), BTreeMap::new());
-        self.endpoints
-            .insert(socket, Endpoint { boot: self.boots, listener, channels, alarm: None });
+        self.endpoints.insert(
+            socket,
+            Endpoint { boot: self.boots, listener, retries, channels, alarm: None },
+        );
     }
 
     pub fn close(&mut self, socket: Socket) {
@@ -102,7 +116,17 @@ impl Net {
         self.on_channel(world, from, to, |channel, link| channel.send(link, payload));
     }
 
+    /// Since when the machine at `to` has acknowledged nothing of what `from` has sent.
+    pub fn unanswered_since(&self, from: Socket, to: Socket) -> Option<Duration> {
+        self.endpoints.get(&from)?.channels.get(&to)?.unanswered_since()
+    }
+
     fn receive(&mut self, world: &World, packet: &Packet, bytes: &[u8]) {
+        if !self.endpoints.contains_key(&packet.to)
+            && let Some(refusal) = packet.header.refusal()
+        {
+            self.wire.transmit(world, packet.to, packet.from, refusal, None);
+        }
         self.on_channel(world, packet.to, packet.from, |channel, link| {
             channel.receive(link, &packet.header, bytes);
         });
@@ -115,12 +139,24 @@ impl Net {
         there: Socket,
         act: impl FnOnce(&mut Channel, &mut Link<'_>),
     ) {
-        let Some(Endpoint { boot, listener, channels, alarm }) = self.endpoints.get_mut(&here)
+        let Some(Endpoint { boot, listener, retries, channels, alarm }) =
+            self.endpoints.get_mut(&here)
         else {
             return;
         };
         let channel = channels.entry(there).or_default();
-        act(channel, &mut Link { world, wire: &mut self.wire, here, there, boot: *boot, listener });
+        act(
+            channel,
+            &mut Link {
+                world,
+                wire: &mut self.wire,
+                here,
+                there,
+                boot: *boot,
+                retries: *retries,
+                listener,
+            },
+        );
         if let Some(due) = channel.next_deadline()
             && alarm.is_none_or(|set| due < set)
         {

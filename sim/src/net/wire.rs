@@ -75,6 +75,14 @@ impl Wire {
         route.path = path.unwrap_or(route.path);
     }
 
+    pub fn round_trip(&mut self, from: Address, to: Address) -> Duration {
+        self.route(from, to).path.rtt
+    }
+
+    pub fn is_cut_both_ways(&mut self, one: Address, other: Address) -> bool {
+        self.route(one, other).cut && self.route(other, one).cut
+    }
+
     /// Returns the latest time by which an immediate acknowledgement would be back. A sender is
     /// taken to know its round trip, as TCP soon does.
     pub fn transmit(
@@ -109,6 +117,11 @@ impl Wire {
             let arrives = gets_through.then_some(arrives);
             world.emit(EventKind::Message { from, to, label: *label, arrives });
         }
+        // TCP stalls both ways without acknowledgements, so a one-way cut lets those through.
+        let is_half_cut =
+            !gets_through && !lost && !self.is_cut_both_ways(from.machine, to.machine);
+        let (header, bytes) =
+            if is_half_cut { (header.without_data(), &[][..]) } else { (header, bytes) };
         let mut datagram = encode(&Packet { arrives, from, to, header });
         datagram.extend_from_slice(bytes);
         self.traffic_hash = xxh3_64_with_seed(&datagram, self.traffic_hash);

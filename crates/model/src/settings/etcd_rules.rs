@@ -32,16 +32,33 @@ impl EtcdRules {
     pub const CATCH_UP_ENTRIES: u64 = 5000;
     /// Linux's longest pause between two retransmissions.
     pub const LONGEST_TCP_RETRY: Duration = Duration::from_secs(120);
+    /// `ConnReadTimeout` and `ConnWriteTimeout` in `rafthttp`.
+    pub const READ_TIMEOUT: Duration = Duration::from_secs(5);
+    pub const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
+    /// What Linux lets a quiet connection queue before a write blocks, and what a heartbeat and an
+    /// entry without its value take of that. Measured on 3.5.30, from when a leader notices a death.
+    pub const SEND_BUFFER: u64 = 46_080;
+    pub const HEARTBEAT_BYTES: u64 = 73;
+    pub const ENTRY_BYTES: u64 = 130;
     /// A connection that is being dialled is tried once a second.
     pub const REDIAL: Duration = Duration::from_secs(1);
     /// etcd asks for TCP keep-alives after 30 s. Go then sends nine, 15 s apart.
-    pub const KEEP_ALIVE_TIMEOUT: Duration = Duration::from_secs(30 + 9 * 15);
+    pub const KEEP_ALIVE_IDLE: Duration = Duration::from_secs(30);
+    pub const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(15);
+    pub const KEEP_ALIVE_TIMEOUT: Duration =
+        Self::KEEP_ALIVE_IDLE.saturating_add(Self::KEEP_ALIVE_INTERVAL.saturating_mul(9));
+    /// How long a joiner waits for a peer to list the members (`GetClusterFromRemotePeers`).
+    pub const MEMBER_LIST_TIMEOUT: Duration = Duration::from_secs(10);
+    /// From the start of the process until Raft runs, and what each GiB of store adds. Measured on
+    /// 3.5.30, with values of 2 KiB and a store that was not in the page cache.
+    pub const OPENING: Duration = Duration::from_millis(100);
+    pub const OPENING_A_GIB: Duration = Duration::from_secs(3);
 
     pub fn of(version: EtcdVersion) -> Self {
         let from = |minor, patch| version >= EtcdVersion(3, minor, patch);
         Self {
             pre_vote: from(5, 0),
-            read_timeout: (!from(5, 0)).then_some(Duration::from_secs(5)),
+            read_timeout: (!from(5, 0)).then_some(Self::READ_TIMEOUT),
             add_needs_every_voter: !(from(6, 11) || (from(5, 30) && !from(6, 0))),
             joiner_needs_a_read: from(5, 0),
             joiner_times_out: from(6, 0),

@@ -137,6 +137,16 @@ impl Settings {
         self.silence_limit().unwrap_or(EtcdRules::KEEP_ALIVE_TIMEOUT)
     }
 
+    /// How long a restarted member takes to open its store.
+    pub fn start_up(&self) -> Duration {
+        let usual = EtcdRules::OPENING_A_GIB.mul_f64(self.data.bytes as f64 / f64::from(1 << 30));
+        self.start_up.unwrap_or(if self.behaviour == Behaviour::Etcd {
+            EtcdRules::OPENING + usual
+        } else {
+            Duration::ZERO
+        })
+    }
+
     /// The longest pause between two retransmissions, and so the longest that a member can take
     /// to be heard again after a cut.
     pub fn longest_retry(&self) -> Duration {

@@ -14,6 +14,7 @@ use crate::wire::{Call, Decision, Proposal, Reply};
 use crate::{Application, Backup, ClientCall, Response, Types, Write};
 
 const NOT_FOR_LEARNER: &str = "etcdserver: rpc not supported for learner";
+const DROPPED: &str = "raft proposal dropped";
 const OVER_QUOTA: &str = "etcdserver: mvcc: database space exceeded";
 
 impl<A: Application<Types = C>, C: Types> Member<A> {
@@ -97,7 +98,10 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     }
 
     /// Returns once this member has applied the log up to the proposal's index.
-    async fn apply_here(self: &Rc<Self>, proposal: Proposal) -> Result<(u64, bool), Answer> {
+    pub(super) async fn apply_here(
+        self: &Rc<Self>,
+        proposal: Proposal,
+    ) -> Result<(u64, bool), Answer> {
         let Decision::At { index, changed } = self.through_leader(proposal).await? else {
             return Err(Answer::Unknown("the leader named no log index".into()));
         };
@@ -122,6 +126,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
                 }
             }
             let changed = self.view_changed.notified();
+            let is_forwarded = !self.view.borrow().leads();
             let decision = if repeatable {
                 let decision = unless(self.view_changed.notified(), self.ask_leader(&proposal));
                 decision.await.unwrap_or(Decision::NotLeader)
@@ -138,6 +143,12 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
                 Decision::Lost if !self.rules.as_etcd => {
                     debug!("gives a request up: the leader was lost");
                     return Err(Answer::Unknown("openraft: the leader was lost".into()));
+                }
+                Decision::Dropped if !is_forwarded => return Err(Answer::Refused(DROPPED.into())),
+                // etcd's follower is never told what became of a proposal that it forwarded.
+                Decision::Dropped => {
+                    debug!("lets a request time out: the leader dropped it");
+                    pending().await
                 }
                 Decision::Lost if !repeatable => {
                     debug!(

@@ -1,7 +1,6 @@
-//! Takes what arrives from peers, and keeps the connections to them alive.
+//! Takes what arrives from peers.
 
 use std::rc::Rc;
-use std::time::Duration;
 
 use openraft::Snapshot;
 use openraft::raft::{AppendEntriesResponse, VoteResponse};
@@ -10,11 +9,8 @@ use openraft::vote::RaftVote;
 use tracing::{debug, info};
 
 use super::{Member, unless};
-use crate::wire::{Call, Decision, Envelope, Message, Reply};
+use crate::wire::{Call, Decision, Envelope, Message, Proposal, Reply};
 use crate::{Address, Application, Input, MemberId, SnapshotBytes, Types};
-
-/// etcd's interval between keep-alives on an idle stream.
-const KEEP_ALIVE: Duration = Duration::from_millis(1667);
 
 impl<A: Application<Types = C>, C: Types> Member<A> {
     pub(super) fn take(self: &Rc<Self>, input: Input<C>) {
@@ -23,17 +19,22 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             Input::Reset { peer, restarted } => {
                 self.peers.on_reset(peer);
                 if restarted {
-                    for lost in self.presence.borrow_mut().closed(peer) {
-                        info!(peer = %self.name_of(lost), "loses a peer: its process has ended");
-                    }
+                    self.peer_restarted(peer);
                 }
             }
+            Input::Refused(peer) => self.peer_ended(peer),
             Input::Client(call, client) => self.spawn(self.clone().serve_client(call, client)),
             Input::Stop => self.spawn(self.clone().stop_gracefully()),
         }
     }
 
     fn receive(self: &Rc<Self>, Envelope { cluster, from, to, message }: Envelope<C>) {
+        if let Message::Inquiry { number, needs_a_read } = message {
+            return self.spawn(self.clone().answer_joiner(from, number, needs_a_read));
+        }
+        if matches!(message, Message::Answer { .. }) {
+            return;
+        }
         if to != self.id() {
             debug!(peer = %self.name_of(from), to, "drops a message for another member id");
             return;
@@ -81,10 +82,18 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             }
             Message::Hello(started) => self.note_started(started),
             Message::Farewell => {
-                self.take(Input::Reset { peer: Address::of(from), restarted: true })
+                self.peers.on_reset(Address::of(from));
+                self.peer_ended(Address::of(from));
             }
-            Message::Removed => {}
+            Message::Removed | Message::Inquiry { .. } | Message::Answer { .. } => {}
         }
+    }
+
+    async fn answer_joiner(self: Rc<Self>, joiner: MemberId, number: u64, needs_a_read: bool) {
+        let read =
+            unless(C::sleep(self.rules.request_timeout), self.apply_here(Proposal::ReadIndex));
+        let served = !needs_a_read || read.await.is_some_and(|it| it.is_ok());
+        self.peers.send(joiner, Message::Answer { number, served });
     }
 
     fn note_call(self: &Rc<Self>, from: MemberId, call: &Call<C>) {
@@ -131,34 +140,5 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
                 Reply::Decision(decision.unwrap_or(Decision::Lost))
             }
         })
-    }
-
-    fn note_started(&self, members: impl IntoIterator<Item = MemberId>) {
-        let mut roster = self.roster.borrow_mut();
-        let known = roster.started.len();
-        roster.started.extend(members);
-        if roster.started.len() > known {
-            roster.save(&self.disk);
-        }
-    }
-
-    fn greet(&self, peer: MemberId) {
-        self.peers.send(peer, Message::Hello(self.roster.borrow().started.clone()));
-    }
-
-    /// Followers have no Raft messages for each other, but each needs its own view of the rest.
-    pub(super) async fn keep_alive(self: Rc<Self>) {
-        let interval =
-            (self.rules.detect_dead / 3).clamp(self.rules.heartbeat.min(KEEP_ALIVE), KEEP_ALIVE);
-        loop {
-            for (peer, silent_for) in self.presence.borrow_mut().take_lost(self.uptime()) {
-                let (peer, detect_dead) = (self.name_of(peer), self.rules.detect_dead);
-                info!(%peer, ?silent_for, ?detect_dead, "loses a peer: it has been silent");
-            }
-            let spoken_to = self.peers.take_spoken_to();
-            let quiet = self.others().into_iter().filter(|peer| !spoken_to.contains(peer));
-            quiet.for_each(|peer| self.greet(peer));
-            C::sleep(interval).await;
-        }
     }
 }

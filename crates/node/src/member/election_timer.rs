@@ -189,6 +189,9 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     }
 
     async fn tick(self: &Rc<Self>) {
+        if self.rules.detect_dead.is_none() {
+            self.fill_send_buffers();
+        }
         let action = {
             let (view, mut timer) = (self.view.borrow(), self.election_timer.borrow_mut());
             if view.leads() {
@@ -202,7 +205,12 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         // A trigger fails only if openraft has stopped, which is reported where it is watched.
         match action {
             TickAction::Nothing => {}
-            TickAction::Heartbeat => drop(self.raft().trigger().heartbeat().await),
+            TickAction::Heartbeat => {
+                drop(self.raft().trigger().heartbeat().await);
+                if self.rules.version.trims_log_continually {
+                    self.trim_log().await;
+                }
+            }
             TickAction::Campaign => {
                 self.refresh_view();
                 drop(self.raft().trigger().elect(self.rules.pre_vote).await);

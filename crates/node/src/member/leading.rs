@@ -1,4 +1,4 @@
-//! What only the leader does: deciding proposals, and handing over.
+//! What only the leader does: deciding proposals, and trimming the log.
 
 use std::rc::Rc;
 
@@ -6,12 +6,12 @@ use openraft::errors::{ClientWriteError, ForwardReason, RaftError};
 use openraft::raft::ClientWriteResponse;
 use openraft::type_config::TypeConfigExt;
 use openraft::{LogIdOptionExt, RaftMetrics, ReadPolicy};
-use quorumlab_model::event::DownCause;
-use tracing::{debug, info};
+use quorumlab_model::settings::EtcdRules;
+use tracing::debug;
 
-use super::{Member, RaftOf, unless};
+use super::{Member, RaftOf};
 use crate::wire::{Decision, Proposal};
-use crate::{Address, Application, MemberId, Types};
+use crate::{Application, MemberId, Types};
 
 pub(super) type WriteResult<C> = Result<ClientWriteResponse<C>, RaftError<C, ClientWriteError<C>>>;
 
@@ -24,7 +24,13 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     pub(super) async fn decide(self: &Rc<Self>, proposal: &Proposal) -> Decision {
         let application = &self.machine.application;
         match proposal {
+            Proposal::Write(_) | Proposal::Reconfigure(_) if self.is_transferring() => {
+                debug!("drops a proposal: it is handing over");
+                Decision::Dropped
+            }
             Proposal::Write(write) => {
+                self.proposed
+                    .update(|bytes| bytes + EtcdRules::ENTRY_BYTES + write.value.len() as u64);
                 let append =
                     async |raft: RaftOf<A>| raft.client_write(application.command(write)).await;
                 match self.commit(append).await {
@@ -87,56 +93,27 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         .await
     }
 
-    async fn hand_over_to(&self, machine: Address) -> Decision {
-        let heir = self.view.borrow().member_at(machine);
-        match heir.filter(|heir| self.view.borrow().voters.contains(heir)) {
-            None => {
-                info!("refuses a hand-over: the heir is not a voter");
-                Decision::Refused("etcdserver: bad leader transferee".into())
-            }
-            Some(_) if !self.view.borrow().leads() => Decision::NotLeader,
-            Some(heir) if heir == self.id() => Decision::Done,
-            Some(heir) => self.hand_over(heir).await.map_or(Decision::Lost, |()| Decision::Done),
+    /// From 3.6 etcd keeps only the last 5,000 entries, whatever its snapshots. That matters only
+    /// once a follower is further behind, so only then is a snapshot built for it.
+    pub(super) async fn trim_log(&self) -> Option<()> {
+        if self.peers.trimming.is_paused() {
+            return None;
         }
-    }
-
-    async fn hand_over(&self, heir: MemberId) -> Option<()> {
-        // etcd keeps leading if the heir is away, but openraft's transfer cannot be undone. So the
-        // heir must first answer a heartbeat and hold the log.
-        let last = self.metrics(|metrics| metrics.last_log_index);
-        let name = self.name_of(heir);
-        info!(heir = %name, index = last, "prepares a hand-over: the heir must hold the log");
-        self.hear_from(heir).await?;
-        self.until(|metrics| !metrics.state.is_leader() || matched(metrics, heir) >= last).await?;
-        if self.view.borrow().leads() {
-            info!(heir = %name, "begins a hand-over");
-            self.election_timer.borrow_mut().began_handing_over();
-            self.raft().trigger().transfer_leader(heir).await.ok()?;
-        } else {
-            info!(heir = %name, "abandons its hand-over: it no longer leads");
+        let (upto, has_snapshot) = self.metrics(|metrics| {
+            let upto = metrics.last_applied.index()?.checked_sub(EtcdRules::CATCH_UP_ENTRIES)?;
+            let needs_the_log =
+                |held: &Option<_>| (metrics.purged.index()..Some(upto)).contains(&held.index());
+            let is_needed = metrics.replication.as_ref()?.values().any(needs_the_log);
+            is_needed.then_some((upto, metrics.snapshot.index() >= Some(upto)))
+        })?;
+        if !has_snapshot {
+            debug!(
+                upto,
+                "builds a snapshot: a follower needs entries that etcd would have trimmed"
+            );
+            return self.raft().trigger().snapshot().await.ok();
         }
-        while self.view.borrow().leader().is_none_or(|leader| leader == self.id()) {
-            self.view_changed.notified().await;
-        }
-        Some(())
-    }
-
-    pub(super) async fn stop_gracefully(self: Rc<Self>) {
-        if let Some(heir) = self.longest_connected_voter().filter(|_| self.view.borrow().leads()) {
-            let limit = 2 * self.rules.election;
-            if unless(C::sleep(limit), self.hand_over(heir)).await.is_none() {
-                info!(heir = %self.name_of(heir), ?limit, "abandons its hand-over: it must stop");
-            }
-        }
-        self.disk.sync().await;
-        info!("exits: it was told to stop");
-        self.exit(DownCause::Stopped);
-    }
-
-    fn longest_connected_voter(&self) -> Option<MemberId> {
-        let (view, presence, now) = (self.view.borrow(), self.presence.borrow(), self.uptime());
-        let connected =
-            view.voters.iter().filter_map(|&id| Some((presence.connected_for(id, now)?, id)));
-        connected.max().map(|(_, id)| id)
+        self.peers.trimming.trim(upto);
+        self.raft().trigger().purge_log(upto).await.ok()
     }
 }

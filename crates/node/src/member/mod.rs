@@ -1,13 +1,16 @@
 //! A member's process: it boots, runs openraft, and takes whatever arrives.
 
 mod clients;
+mod connections;
 mod dispatch;
 mod election_timer;
+mod hand_over;
 mod leading;
 mod reconfigure;
 mod view;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::error::Error;
 use std::pin::pin;
 use std::rc::Rc;
@@ -27,19 +30,24 @@ use tracing::info;
 use self::election_timer::{ElectionTimer, StepDownCause};
 use self::view::View;
 use crate::boot::{Booted, boot};
+use crate::joining::Joiner;
 use crate::network::Network;
 use crate::observed::{ObservedLog, ObservedMachine, Reporter, SharedMachine};
 use crate::peers::Peers;
 use crate::presence::Presence;
 use crate::roster::Roster;
 use crate::wire::{Envelope, Message};
-use crate::{Application, Boot, Disk, Environment, Identity, Input, MemberId, Rules, Types};
+use crate::{
+    Address, Application, Boot, Disk, Environment, Identity, Input, MemberId, Rules, Types,
+};
 
 /// All that a member's process is started with.
 pub struct Launch<A: Application> {
     pub application: A,
     pub identity: Identity,
     pub boot: Boot,
+    /// The other members, as its command line lists them. Only a joiner needs them.
+    pub peers: Vec<Address>,
     pub rules: Arc<Rules>,
     pub disk: Disk,
     pub environment: Arc<dyn Environment<A::Types>>,
@@ -85,14 +93,30 @@ struct Member<A: Application> {
     election_timer: RefCell<ElectionTimer>,
     view: RefCell<View>,
     view_changed: Notify,
+    /// The bytes of the entries that it has proposed since its last tick.
+    proposed: Cell<u64>,
+    /// Until when it drops proposals, because it is handing over.
+    transfer_ends: Cell<Duration>,
     /// Membership changes go one at a time.
     reconfiguring: Mutex<()>,
 }
 
 impl<A: Application<Types = C>, C: Types> Member<A> {
     async fn run(launch: Launch<A>) -> Result<(), Failure> {
-        let Launch { application, identity, boot: how, rules, disk, environment, mut inbox } =
+        let Launch { application, identity, boot: how, peers, rules, disk, environment, mut inbox } =
             launch;
+        let mut held = VecDeque::new();
+        match how {
+            Boot::Join if rules.as_etcd => {
+                let (rules, environment, inbox, held) =
+                    (&*rules, &*environment, &mut inbox, &mut held);
+                Joiner { identity, rules, environment, inbox, held }.inquire(peers).await;
+            }
+            Boot::Resume | Boot::Restore { .. } | Boot::TakeOver if !rules.start_up.is_zero() => {
+                C::sleep(rules.start_up).await;
+            }
+            _ => {}
+        }
         let reporter = Reporter(environment.clone());
         let Some(booted) = boot(&application, &disk, identity, how, &reporter).await? else {
             await_contact(&*environment, inbox).await;
@@ -112,6 +136,8 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             election_timer: RefCell::new(ElectionTimer::new::<C>(rules.election_ticks())),
             view: RefCell::default(),
             view_changed: Notify::new(),
+            proposed: Cell::default(),
+            transfer_ends: Cell::default(),
             reconfiguring: Mutex::new(()),
             identity,
             rules,
@@ -126,6 +152,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         if member.rules.as_etcd {
             member.spawn(member.clone().keep_ticking());
         }
+        held.into_iter().for_each(|input| member.take(input));
         while let Some(input) = inbox.recv().await {
             member.take(input);
         }
@@ -219,7 +246,7 @@ async fn await_contact<C: Types>(
                 return environment.exit(DownCause::Wiped);
             }
             Input::Stop => return environment.exit(DownCause::Stopped),
-            Input::Reset { .. } | Input::Client(..) => {}
+            Input::Reset { .. } | Input::Refused(_) | Input::Client(..) => {}
         }
     }
 }

@@ -37,7 +37,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         }
         let view = self.view.borrow();
         let voters: Vec<Voter> = view.voters.iter().map(|&id| self.opinion_of(id)).collect();
-        let every_voter = self.rules.add_needs_every_voter;
+        let every_voter = self.rules.version.add_needs_every_voter;
         let verdict = match change {
             Reconfiguration::AddVoter(_) => strict_check::may_add(&voters, true, every_voter),
             Reconfiguration::AddLearner(_) => strict_check::may_add(&voters, false, every_voter),
@@ -148,7 +148,9 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         let mut before = None;
         loop {
             let (held, leader) = self.metrics(|m| (matched(m, learner), matched(m, self.id())));
-            if held.is_some() && held.map(|index| index * 10) >= leader.map(|index| index * 9) {
+            // etcd divides the indexes themselves, so a long log hides a learner that is far behind.
+            let whole = |index: u64| u128::from(index) + u128::from(self.rules.log_index);
+            if held.is_some() && held.map(|it| whole(it) * 10) >= leader.map(|it| whole(it) * 9) {
                 let learner = self.name_of(learner);
                 info!(%learner, held, leader, "accepts a promotion: it has 90% of the log");
                 return Ok(());

@@ -33,6 +33,10 @@ pub(super) fn any(topology: &Topology, given: &[Setting]) -> BoxedStrategy<Vec<S
         sometimes(0.5, &[8, 20].map(ms).map(Setting::Fsync)),
         sometimes(0.4, &[0, 4, 4, 30].map(rate).map(Setting::Writes)),
         sometimes(0.35, &[10, 10, 40].map(rate).map(Setting::SharedRequests)),
+        // Waiting for TCP takes simulated time and reaches nothing new, so most cases do not.
+        sometimes(0.8, &[Setting::LongestRetry(ms(1000))]),
+        sometimes(0.5, &[Setting::DetectDead(ms(5000))]),
+        sometimes(0.5, &[Setting::StartUp(ms(0))]),
         sometimes(0.5, &[2, 5, 20].map(Setting::SnapshotEvery)),
         // More than a packet, so that an MTU lets heartbeats through and stops entries.
         sometimes(0.15, &[Setting::ValueSize(Size { bytes: 2000 })]),

@@ -1,0 +1,117 @@
+//! The questions that etcd puts to its peers, one after another, before it first starts. Each peer
+//! that is silent, or has no quorum, holds it up.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use openraft::AsyncRuntime;
+use openraft::type_config::TypeConfigExt;
+use quorumlab_model::event::DownCause;
+use quorumlab_model::settings::EtcdRules;
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use tokio::sync::mpsc::UnboundedReceiver;
+use tracing::info;
+
+use crate::wire::{Envelope, Message};
+use crate::{Address, Environment, Identity, Input, Rules, Types, member_id};
+
+pub(crate) struct Joiner<'a, C: Types> {
+    pub identity: Identity,
+    pub rules: &'a Rules,
+    pub environment: &'a dyn Environment<C>,
+    pub inbox: &'a mut UnboundedReceiver<Input<C>>,
+    /// What arrives meanwhile, and must wait until the member runs.
+    pub held: &'a mut VecDeque<Input<C>>,
+}
+
+impl<C: Types> Joiner<'_, C> {
+    pub async fn inquire(&mut self, mut peers: Vec<Address>) {
+        let version = self.rules.version;
+        // If none lists the members, etcd exits and its service manager starts it again.
+        while !peers.is_empty()
+            && !self.until_one_serves(&peers, false, EtcdRules::MEMBER_LIST_TIMEOUT).await
+        {
+            C::sleep(EtcdRules::REDIAL).await;
+        }
+        let patience =
+            if version.joiner_times_out { self.rules.request_timeout } else { Duration::MAX };
+        for &peer in &peers {
+            self.ask(peer, false, patience).await;
+        }
+        if version.joiner_needs_a_read {
+            // etcd goes by member id, which is a hash.
+            peers.shuffle(&mut C::AsyncRuntime::thread_rng());
+            self.until_one_serves(&peers, true, patience).await;
+        }
+    }
+
+    async fn until_one_serves(
+        &mut self,
+        peers: &[Address],
+        needs_a_read: bool,
+        patience: Duration,
+    ) -> bool {
+        for &peer in peers {
+            if self.ask(peer, needs_a_read, patience).await {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// `patience` is for a peer whose machine takes the connection.
+    async fn ask(&mut self, peer: Address, needs_a_read: bool, patience: Duration) -> bool {
+        let (began, number) = (C::now(), C::AsyncRuntime::thread_rng().random());
+        let (dial_timeout, name) =
+            (self.rules.dial_timeout(), self.environment.name_of(member_id(peer, 0)));
+        self.send(peer, Message::Inquiry { number, needs_a_read });
+        loop {
+            let wait = dial_timeout.min(patience.saturating_sub(C::now() - began));
+            if let Ok(served) = C::timeout(wait, self.answer(peer, number)).await {
+                return served;
+            }
+            let waited = C::now() - began;
+            if self.environment.unanswered_for(peer) >= Some(wait) || waited >= patience {
+                info!(peer = %name, ?waited, "cannot start yet: a peer gave no answer");
+                return false;
+            }
+            // Stands for TCP's keep-alive, which finds out if that machine has gone since.
+            self.send(peer, Message::Answer { number: 0, served: false });
+        }
+    }
+
+    async fn answer(&mut self, peer: Address, awaited: u64) -> bool {
+        while let Some(input) = self.inbox.recv().await {
+            match input {
+                Input::Message(Envelope {
+                    message: Message::Answer { number, served }, ..
+                }) => {
+                    if number == awaited {
+                        return served;
+                    }
+                }
+                Input::Message(Envelope {
+                    from, message: Message::Inquiry { number, .. }, ..
+                }) => {
+                    self.send(Address::of(from), Message::Answer { number, served: false });
+                }
+                Input::Refused(machine) | Input::Reset { peer: machine, restarted: true }
+                    if machine == peer =>
+                {
+                    return false;
+                }
+                Input::Refused(_) | Input::Reset { .. } => {}
+                Input::Stop => self.environment.exit(DownCause::Stopped),
+                Input::Message(_) | Input::Client(..) => self.held.push_back(input),
+            }
+        }
+        false
+    }
+
+    /// It knows its peers only by their addresses.
+    fn send(&self, peer: Address, message: Message<C>) {
+        let Identity { cluster, id: from } = self.identity;
+        self.environment.send(Envelope { cluster, from, to: member_id(peer, 0), message });
+    }
+}
