@@ -14,7 +14,12 @@ fn folder() -> Folder {
 #[test]
 fn the_terminal_and_the_json_say_whether_the_version_is_only_the_default() {
     let folder = folder();
-    for command in ["rehearse x.scenario --seeds 1", "check 1 --seeds 1", "explore --cases 1"] {
+    for command in [
+        "rehearse x.scenario --seeds 1",
+        "check 1 --seeds 1",
+        "tune 1 --seeds 1 --watch 1s",
+        "explore --cases 1",
+    ] {
         folder.run(command).prints(&[&format!("etcd-version {DEFAULT}")]);
         for (flags, expected) in [
             ("", json!(["3.6.11", false])),

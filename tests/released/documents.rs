@@ -5,10 +5,15 @@ use serde_json::json;
 use crate::support::Ran;
 use crate::{in_repository, released_files};
 
-/// Between them they use every verb and expectation, and every setting but `defect`.
+/// Between them they use every verb and expectation, and every setting but `defect`. The flags are
+/// those that docs/upgrading.md gives for the old model.
 #[test]
 fn its_scenarios_pass() {
-    released_files().run("run scenarios --seeds 1").exits(0).prints(&["20 scenarios: 20 passed"]);
+    let old = "--set detect-dead=5s --set longest-retry=1s --set log-index=0 --set start-up=0s";
+    released_files()
+        .run(&format!("run scenarios --seeds 1 {old}"))
+        .exits(0)
+        .prints(&["20 scenarios: 20 passed"]);
 }
 
 #[test]

@@ -5,12 +5,15 @@ use serde::Serialize;
 use super::words::{flags, word};
 use crate::breaches::EffortJson;
 use crate::json::{self, SpreadJson, millis, spread};
+use crate::version::VersionJson;
 
 #[derive(Serialize)]
 struct TuningJson<'a> {
     candidates: Vec<CandidateJson>,
     recommended: Option<CandidateJson>,
     behaviour: &'static str,
+    #[serde(flatten)]
+    version: VersionJson,
     assumptions: &'a [String],
     seeds: u64,
     watched_ms: f64,
@@ -49,6 +52,7 @@ pub fn json(tuning: &Tuning, effort: &Effort) -> String {
         candidates: tuning.candidates.iter().map(entry).collect(),
         recommended: tuning.recommended().map(entry),
         behaviour: tuning.subject.settings.behaviour.as_str(),
+        version: VersionJson::of(&tuning.subject.settings),
         assumptions: &tuning.assumptions,
         seeds: tuning.seeds,
         watched_ms: millis(tuning.watched),
