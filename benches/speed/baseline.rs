@@ -14,7 +14,7 @@ use quorumlab_node::codec::{decode, encode};
 use quorumlab_node::store::{Command, KeyValue};
 use quorumlab_node::wire::Envelope;
 use quorumlab_node::{
-    Boot, ClientCall, Disk, DiskWrite, Drive, Environment, Files, Identity, Input, Launch,
+    Address, Boot, ClientCall, Disk, DiskWrite, Drive, Environment, Files, Identity, Input, Launch,
     MemberId, Response, Rules, Synced, Write, lock, run_member,
 };
 use tokio::sync::{mpsc, oneshot};
@@ -102,6 +102,7 @@ fn start_members(voters: u64) -> Vec<mpsc::UnboundedSender<Input<OnTokio>>> {
             application: KeyValue::default(),
             identity: Identity { cluster: ClusterId(0), id },
             boot: Boot::Found { voters: ids.clone(), learners: BTreeSet::new() },
+            peers: Vec::new(),
             rules: Arc::new(Rules::new(&settings)),
             disk: Disk::on(Arc::new(Memory { files: Mutex::default(), fsync: settings.fsync })),
             environment: environment.clone(),

@@ -52,6 +52,7 @@ fn logging_changes_no_trace() {
 #[test]
 fn each_decision_is_logged_with_its_reason() {
     let partitions = "cluster 3
+        set longest-retry 1s
         elect a1
         cut a1 a3
         wait 8s
@@ -67,6 +68,7 @@ fn each_decision_is_logged_with_its_reason() {
     let membership = "cluster 3
         set pre-vote off
         set quota 1kB
+        set detect-dead 5s
         elect a1
         add learner n1 in a
         wait 1s

@@ -65,6 +65,9 @@ fn it_goes_on_past_a_refusal_and_warns_that_only_the_strict_check_refused() {
 
     let foreseen = runbook.replace("broken\n", "\nexpect refused\n");
     let ran = rehearse(&foreseen, flags).exits(0).fits_a_terminal();
+    ran.prints(&["1 warning", "blind window", "and writes stop. Remove"]);
+    // On 3.4 a sound joiner soon gets past the silent peer.
+    let ran = rehearse(&foreseen, "--seeds 1 --set etcd-version=3.4.23").exits(0);
     ran.prints(&["1 warning", "blind window", "if the new member fails to start"]);
 
     let report = rehearse(runbook, "--json --seeds 1 --set strict-reconfig=off").exits(1).json();

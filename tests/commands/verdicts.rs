@@ -73,7 +73,7 @@ fn a_long_gap_is_an_outage_though_it_ends_by_itself() {
     let runbook = "cluster 1+1\nflap a b down 12s up 20s\nexpect writes fail via all for 1s\n\
                    wait 20s\nwait 30s\n";
     assert_eq!(outcomes(rehearse(runbook).exits(1)), json!(["outage", "outage", "outage"]));
-    let runbook = "cluster 1+1\nflap a b down 9s up 1m\n";
+    let runbook = "cluster 1+1\nset longest-retry 1s\nflap a b down 9s up 1m\n";
     on("x.scenario", runbook, "rehearse").exits(1).prints(&["OUTAGE", "and then they resume"]);
 }
 

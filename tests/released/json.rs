@@ -33,7 +33,13 @@ fn assert_keys_kept(command: &str) {
     let record = folder.read(&format!("json/{command}.txt"));
     let mut found = BTreeSet::new();
     for arguments in record.lines().filter_map(|line| line.strip_prefix("$ ")) {
-        let ran = folder.run(arguments);
+        // Which seed meets a planted defect differs between releases.
+        let seeds = if command == "rehearse" && arguments.contains("defect=") {
+            "--seeds 6"
+        } else {
+            "--seeds 1"
+        };
+        let ran = folder.run(&arguments.replace("--seeds 1 ", &format!("{seeds} ")));
         if arguments.ends_with("--json") {
             collect("", &ran.json(), &mut found);
         }

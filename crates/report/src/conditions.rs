@@ -44,6 +44,14 @@ fn main_settings(settings: &Settings) -> String {
         format!("pre-vote {}", if settings.pre_vote { "on" } else { "off" }),
     ];
     parts.extend((!settings.strict_reconfig).then(|| "strict-reconfig off".into()));
+    let overrides = [
+        ("detect-dead", settings.detect_dead),
+        ("longest-retry", settings.longest_retry),
+        ("start-up", settings.start_up),
+    ];
+    for (key, time) in overrides {
+        parts.extend(time.map(|time| format!("{key} {}", format_duration(time))));
+    }
     parts.extend(settings.defect.map(|defect| format!("defect {defect}")));
     parts.join(", ")
 }

@@ -114,7 +114,8 @@ fn each_action_gets_the_outage_that_follows_it() {
 #[test]
 fn faults_stack() {
     holds(
-        "cluster 2+1; elect a1; fail a-b; cut a b; heal; expect writes fail via b for 1s; \
+        "cluster 2+1; set longest-retry 1s; elect a1; fail a-b; cut a b; heal; \
+         expect writes fail via b for 1s; \
          flap a b down 3s up 3s; repair a-b; expect writes fail via b for 2s; \
          expect writes commit via b within 6s",
     );

@@ -78,7 +78,7 @@ mod tests {
     }
 
     #[test]
-    fn an_end_of_shows_nothing() {
+    fn an_empty_window_shows_nothing() {
         Trace::new("expect no-leader in a2 for 0s").reach().fails("nothing was observed");
     }
 }

@@ -46,7 +46,7 @@ pub fn cells(row: &Row, seeds: u64) -> Vec<String> {
     let learners =
         if row.learners.is_empty() { String::new() } else { format!("+{}L", row.learners.len()) };
     let (gap, fatal) = if row.writes_stop {
-        ("no end".into(), "(already down)".into())
+        ("ongoing".into(), "(already down)".into())
     } else {
         let worst = Spread::of(row.write_gaps.iter().copied()).map(|spread| duration(spread.max));
         (worst.unwrap_or("-".into()), list(row.fatal.iter().map(|entry| fatal(entry, seeds))))
@@ -76,7 +76,9 @@ pub fn trouble(row: &Row) -> Option<String> {
     let refused = row.refusal.as_ref().map(|error| format!("refused with \"{error}\""));
     let stopped = match row.write_gaps.iter().max() {
         _ if row.outcome < StepResult::Outage => None,
-        _ if row.writes_stop => Some("no write commits until more is done".into()),
+        _ if row.writes_stop => {
+            Some("writes stop, and had not resumed when the trial ended".into())
+        }
         Some(gap) if row.outcome == StepResult::Outage => {
             Some(format!("no write commits for {}, and then they resume", duration(*gap)))
         }

@@ -94,7 +94,9 @@ impl Transcript<'_> {
         Ok(match errors.first() {
             None => vec![step],
             Some(&first) if via.is_some() && errors.len() == runs.len() => {
-                let text = errors.iter().all(|it| *it == first).then(|| first.to_owned());
+                // etcd gives a membership change no deadline, so there the client is what times out.
+                let words = first.trim_start_matches("etcdserver: ");
+                let text = errors.iter().all(|it| *it == first).then(|| words.to_owned());
                 vec![step, Step::Expect(Expectation::Refused(text))]
             }
             Some(_) => Vec::new(),
