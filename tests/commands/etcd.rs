@@ -54,7 +54,7 @@ fn failing_alike_is_agreement_and_a_disagreement_exits_1() {
     let folder = Folder::new().with("no-quorum.scenario", NO_QUORUM).with(
         "quota.scenario",
         // An empty etcd database is already larger than this; the simulator counts only the data.
-        "cluster 1\nset quota 4KB\nset writes 0/s\nput k v via a1\nexpect elections = 0\n",
+        "cluster 1\nset quota 4KB\nset writes 0/s\nput k v via a1\nwait 1s\nexpect elections = 0\n",
     );
     let ran = folder.run("compare .").exits(1);
     // A command to copy is never wrapped.
