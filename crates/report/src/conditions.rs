@@ -1,7 +1,7 @@
 //! What a result rests on, with which every report closes.
 
 use quorumlab_model::units::format_duration;
-use quorumlab_model::{Plan, Settings};
+use quorumlab_model::{Plan, Setting, Settings};
 
 use crate::document::{Block, Section};
 use crate::version::behaviour_and_version;
@@ -44,14 +44,12 @@ fn main_settings(settings: &Settings) -> String {
         format!("pre-vote {}", if settings.pre_vote { "on" } else { "off" }),
     ];
     parts.extend((!settings.strict_reconfig).then(|| "strict-reconfig off".into()));
-    let overrides = [
-        ("detect-dead", settings.detect_dead),
-        ("longest-retry", settings.longest_retry),
-        ("start-up", settings.start_up),
+    let optional = [
+        settings.detect_dead.map(Setting::DetectDead),
+        settings.longest_retry.map(Setting::LongestRetry),
+        settings.start_up.map(Setting::StartUp),
+        settings.defect.map(Setting::Defect),
     ];
-    for (key, time) in overrides {
-        parts.extend(time.map(|time| format!("{key} {}", format_duration(time))));
-    }
-    parts.extend(settings.defect.map(|defect| format!("defect {defect}")));
+    parts.extend(optional.iter().flatten().map(Setting::to_string));
     parts.join(", ")
 }

@@ -12,7 +12,7 @@ use quorumlab_model::units::Span;
 use quorumlab_model::{Name, Settings};
 
 use super::Hazard;
-use super::trial::{Aftermath, Consequence, Trials};
+use super::trial::{Aftermath, Consequence, Trials, changes_membership};
 
 const FATAL: Consequence = Consequence { accepted: true, writes_stop: true };
 const PREVENTED: Consequence = Consequence { accepted: false, writes_stop: false };
@@ -49,10 +49,6 @@ pub fn hazard(
         }
     }
     Ok((!members.is_empty()).then_some(Hazard::UnnoticedDeath { members }))
-}
-
-fn changes_membership(step: &Step) -> bool {
-    matches!(step, Step::Act(Action::Add { .. } | Action::Promote { .. } | Action::Remove { .. }))
 }
 
 /// Whether the step is fatal right after this member's death, and refused once that is known.

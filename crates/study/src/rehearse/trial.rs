@@ -24,6 +24,10 @@ pub fn patience(plan: &Plan) -> Duration {
     (10 * plan.settings.election).max(40 * slowest.unwrap_or_default())
 }
 
+pub fn changes_membership(step: &Step) -> bool {
+    matches!(step, Step::Act(Action::Add { .. } | Action::Promote { .. } | Action::Remove { .. }))
+}
+
 /// How a step leaves the cluster, if the operator does nothing more.
 pub struct Aftermath {
     pub writes_stop: bool,

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use quorumlab_judge::outcome::RunError;
 use quorumlab_model::Settings;
-use quorumlab_model::scenario::{Action, Step};
+use quorumlab_model::scenario::Step;
 use quorumlab_model::settings::{Behaviour, EtcdVersion};
 
-use super::trial::{Consequence, Trials};
+use super::trial::{Consequence, Trials, changes_membership};
 use super::{Hazard, StepResult};
 
 /// One for each set of rules about membership.
@@ -23,16 +23,17 @@ const VERSIONS: [EtcdVersion; 5] = [
 pub fn outcomes(trials: &Trials<'_>) -> Result<Option<Hazard>, RunError> {
     let settings = &trials.plan.settings;
     let (Step::Act(action) | Step::Try(action)) = trials.step() else { return Ok(None) };
+    // A `try` is waited for here, or the writes would be tested before it took effect.
+    let step = Step::Act(action.clone());
     if settings.etcd_version_given
         || settings.behaviour != Behaviour::Etcd
-        || !matches!(action, Action::Add { .. } | Action::Promote { .. } | Action::Remove { .. })
+        || !changes_membership(&step)
     {
         return Ok(None);
     }
     let mut outcomes = BTreeMap::new();
     for etcd_version in VERSIONS {
-        // A `try` is waited for here, or the writes would be tested before it took effect.
-        let script = trials.script([Step::Act(action.clone())]);
+        let script = trials.script([step.clone()]);
         let settings = Settings { etcd_version, ..settings.clone() };
         let what = format!("under etcd {etcd_version}");
         let outcome = trials.hypothetically(&what, script, &settings)?.map(|it| match it {
