@@ -12,7 +12,7 @@ use quorumlab_study::sweep::{Recording, sweep};
 use rayon::prelude::*;
 
 use crate::exit::Error;
-use crate::{etcd, progress};
+use crate::{etcd, output, progress};
 
 pub struct Job {
     pub plan: Plan,
@@ -57,6 +57,6 @@ pub fn run(real: Option<&Etcd>, jobs: Vec<Job>, recording: Recording) -> Result<
     // Gathered first, so that the error reported does not depend on which thread was quicker.
     let runs: Vec<_> = runs.collect();
     drop(bar);
-    real.into_iter().for_each(etcd::warn_if_busy);
+    real.and_then(etcd::busy_warning).inspect(|warning| output::warn(warning));
     runs.into_iter().collect()
 }

@@ -94,8 +94,10 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     let simulated = batch::run(None, simulated, Recording::Never)?;
     let best_of = args.best_of.unwrap_or(if args.cases.is_some() { BEST_OF_FOR_CASES } else { 1 });
     let scenarios = confirm_all(&etcd, simulated, subjects, best_of.into())?;
+    let busy = etcd::busy_warning(&etcd);
+    busy.iter().filter(|_| args.runs.wants_json()).for_each(|warning| output::warn(warning));
     let comparison =
-        Comparison { etcd_version: etcd.version(), best_of: best_of.into(), scenarios };
+        Comparison { etcd_version: etcd.version(), best_of: best_of.into(), scenarios, busy };
 
     let document = report::document(&comparison);
     output::print(&if args.runs.wants_json() {
@@ -214,7 +216,6 @@ fn confirm_all(
     });
     let mut pairs: Vec<_> = pairs.collect();
     drop(bar);
-    etcd::warn_if_busy(etcd);
     pairs.sort_by_key(|(place, _)| *place);
     pairs.into_iter().map(|(_, pair)| pair).collect()
 }

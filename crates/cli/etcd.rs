@@ -56,15 +56,14 @@ pub fn unsupported(etcd: &Etcd, plan: &Plan, flags: &[Setting]) -> Option<String
     etcd.unsupported(plan).or_else(|| long.then(|| reason.into()))
 }
 
-pub fn warn_if_busy(etcd: &Etcd) {
-    if etcd.longest_stall() > TOLERABLE_STALL {
-        let warning = format!(
+pub fn busy_warning(etcd: &Etcd) -> Option<String> {
+    (etcd.longest_stall() > TOLERABLE_STALL).then(|| {
+        format!(
             "this machine was so busy that a run stood still for {}, which can change etcd's \
              timings and verdicts. Stop other work, or lower --jobs",
             duration(etcd.longest_stall())
-        );
-        output::warn(&warning);
-    }
+        )
+    })
 }
 
 /// The parent process quotes what this one says, so it is said bare.

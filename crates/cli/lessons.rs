@@ -1,4 +1,4 @@
-//! The built-in lessons, and how one is told in a terminal.
+//! How a built-in lesson is named, and told in a terminal.
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
@@ -8,37 +8,14 @@ use quorumlab_model::{InputError, Plan, Setting, Source};
 use quorumlab_report::text::{HEADING, paint, paragraph};
 use quorumlab_web::Lesson;
 
+use crate::course::LESSONS;
 use crate::output;
 
 const PREFIX: &str = "lesson:";
 
-macro_rules! lessons {
-    ($($number:literal $name:literal,)*) => {
-        [$(($name, include_str!(concat!("../../scenarios/lessons/", $number, "-", $name, ".scenario")))),*]
-    };
-}
-
-/// Each lesson's name and file, in the order of the course.
-const FILES: [(&str, &str); 11] = lessons![
-    "01" "majority",
-    "02" "two-voters",
-    "03" "vpn",
-    "04" "two-leaders",
-    "05" "stale-reads",
-    "06" "timed-out-write",
-    "07" "two-sites",
-    "08" "learners",
-    "09" "remove-before-add",
-    "10" "split-brain",
-    "11" "plain-openraft",
-];
-
-pub fn all() -> Vec<Lesson> {
-    FILES.iter().map(parse).collect()
-}
-
 fn parse((name, text): &(&str, &str)) -> Lesson {
-    Lesson::parse(name, text).expect("a built-in lesson has all its parts")
+    let lesson = Lesson::parse(name, &Source::new(name, text));
+    lesson.ok().flatten().expect("a built-in lesson has all its parts")
 }
 
 /// A built-in lesson, as `lesson:NAME` or `lesson:NUMBER` calls for it.
@@ -50,7 +27,7 @@ impl Builtin {
     pub fn named(path: &Path) -> Result<Option<Self>, InputError> {
         let wanted = path.to_string_lossy().to_lowercase();
         let Some(wanted) = wanted.strip_prefix(PREFIX).map(str::trim) else { return Ok(None) };
-        let names = FILES.map(|(name, _)| name);
+        let names = LESSONS.map(|(name, _)| name);
         let found =
             (0..names.len()).find(|&it| names[it] == wanted || wanted.parse() == Ok(it + 1));
         found.map(|index| Some(Self(index))).ok_or_else(|| {
@@ -60,11 +37,11 @@ impl Builtin {
     }
 
     pub fn lesson(self) -> Lesson {
-        parse(&FILES[self.0])
+        parse(&LESSONS[self.0])
     }
 
     pub fn plan(self, flags: &[Setting]) -> Result<(Plan, FilesRead), InputError> {
-        let (name, text) = FILES[self.0];
+        let (name, text) = LESSONS[self.0];
         let source = Source::new(&format!("{PREFIX}{name}"), text);
         quorumlab_import::plan_from(source, Path::new(""), flags)
     }
@@ -72,7 +49,7 @@ impl Builtin {
     /// Puts the question, and waits for a prediction only if a person is there to make one.
     pub fn ask(self) -> Result<Option<char>, InputError> {
         let Lesson { title, question, choices, .. } = self.lesson();
-        let title = paint(HEADING, &format!("Lesson {} of {}: {title}", self.0 + 1, FILES.len()));
+        let title = paint(HEADING, &format!("Lesson {} of {}: {title}", self.0 + 1, LESSONS.len()));
         let choices =
             choices.iter().zip('a'..).map(|(it, letter)| paragraph(&format!("  {letter}) "), it));
         let choices: String = choices.collect();
@@ -97,7 +74,7 @@ impl Builtin {
         let answer = paragraph("Answer: ", &format!("{letter}) {}.{reaction}", choices[answer]));
         let why = paragraph("Why:    ", &explanation);
         let mut text = format!("\n{answer}{why}\nWatch:  quorumlab play {PREFIX}{name}\n");
-        if let Some((next, _)) = FILES.get(self.0 + 1) {
+        if let Some((next, _)) = LESSONS.get(self.0 + 1) {
             text += &format!("Next:   quorumlab run {PREFIX}{next}\n");
         }
         output::print(&text)
@@ -107,16 +84,6 @@ impl Builtin {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_lesson_file_is_built_in_and_whole() {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios/lessons");
-        assert_eq!(folder.read_dir().unwrap().count(), FILES.len());
-        for lesson in all() {
-            assert!(lesson.choices.len() >= 3, "{}", lesson.name);
-            assert!(Plan::self_contained(&lesson.script, &[]).is_ok(), "{}", lesson.name);
-        }
-    }
 
     #[test]
     fn a_lesson_goes_by_its_name_or_its_number() {

@@ -4,6 +4,7 @@ mod batch;
 mod check;
 mod compare;
 mod completions;
+mod course;
 mod diagnose;
 mod etcd;
 mod exit;

@@ -1,11 +1,13 @@
 //! One run's clock, tasks, wires and events, reachable from any task on the thread.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
 use quorumlab_model::Name;
 use quorumlab_model::event::{DownCause, Event, EventKind, Report};
+use quorumlab_model::request::RequestId;
 use quorumlab_model::units::Share;
 use quorumlab_node::Address;
 use rand::{RngExt, SeedableRng};
@@ -26,6 +28,8 @@ pub(crate) struct World {
     pub net: RefCell<Net>,
     /// When the script's first step began.
     pub timeline_start: Cell<Option<Duration>>,
+    /// In a recorded run, the request that each write came from, by the write's `entropy`.
+    pub recorded_writes: Option<RefCell<BTreeMap<u64, RequestId>>>,
     seed: u64,
     machines: RefCell<Vec<Machine>>,
     events: RefCell<Vec<Event>>,
@@ -49,11 +53,6 @@ impl Drop for Entered {
     }
 }
 
-/// Messages are only recorded on request, so they must not change where a run pauses.
-fn is_news(event: &EventKind) -> bool {
-    !matches!(event, EventKind::Message { .. })
-}
-
 impl World {
     pub fn new(seed: u64, record_messages: bool) -> Rc<Self> {
         Rc::new(Self {
@@ -62,6 +61,7 @@ impl World {
             watchdog: Watchdog::default(),
             net: RefCell::new(Net::new(record_messages)),
             timeline_start: Cell::default(),
+            recorded_writes: record_messages.then(RefCell::default),
             seed,
             machines: RefCell::default(),
             events: RefCell::default(),
@@ -119,7 +119,7 @@ impl World {
 
     pub fn emit(&self, kind: EventKind) {
         let at = self.clock.now();
-        if self.pause_at_event.get() && is_news(&kind) {
+        if self.pause_at_event.get() && !kind.is_only_recorded() {
             self.deadline.set(at);
         }
         self.events.borrow_mut().push(Event { at, kind });
@@ -146,7 +146,8 @@ impl World {
 
     pub fn run_until(&self, deadline: Duration, pause_at_event: bool) {
         let now = self.clock.now();
-        let pauses_now = pause_at_event && self.events.borrow().iter().any(|it| is_news(&it.kind));
+        let pauses_now =
+            pause_at_event && self.events.borrow().iter().any(|it| !it.kind.is_only_recorded());
         self.deadline.set(if pauses_now { now } else { deadline.max(now) });
         self.pause_at_event.set(pause_at_event);
     }

@@ -26,7 +26,7 @@ pub struct Setup {
     pub seed: u64,
     pub machines: Vec<Machine>,
     pub balancer: Balancer,
-    /// Whether to emit `EventKind::Message`. It changes nothing else.
+    /// Whether to emit `EventKind::Message` and `Proposed`. It changes nothing else.
     pub record_messages: bool,
 }
 

@@ -16,6 +16,7 @@
 mod driver;
 pub mod engine;
 mod expectations;
+pub mod explain;
 mod guarded;
 pub mod history;
 mod invariants;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use quorumlab_model::event::Event;
+use quorumlab_model::request::RequestId;
 use quorumlab_model::units::Share;
 use quorumlab_model::{InputError, Name};
 
@@ -31,6 +32,8 @@ pub struct Outcome {
     pub trace_hash: u64,
     /// One for each step that ran, in order. A run ends early at a violation or a refused step.
     pub steps: Vec<StepOutcome>,
+    /// The step that was under way when a violation ended the run. It has no verdict of its own.
+    pub interrupted: Option<StepOutcome>,
     pub violations: Vec<Violation>,
     pub reached: Reached,
     pub reach: Reach,
@@ -44,6 +47,12 @@ impl Outcome {
     /// No invariant broke, every expectation held, and every refusal was expected.
     pub fn passed(&self) -> bool {
         self.violations.is_empty() && self.steps.iter().all(|step| step.verdict.passed())
+    }
+
+    /// When the gravest invariant broke, or else when the first line failed.
+    pub fn failed_at(&self) -> Option<Duration> {
+        let failed = self.steps.iter().filter(|step| !step.verdict.passed());
+        self.violations.iter().map(|it| it.at).chain(failed.map(|step| step.ended)).next()
     }
 }
 
@@ -65,6 +74,24 @@ pub struct StepOutcome {
     /// For `writes fail`, `no-leader` and their like, the members that the line speaks for.
     pub covered: Vec<Name>,
     pub write_gap: WriteGap,
+    pub faults: FaultsInForce,
+}
+
+/// What the script had done to the machines and the network, when a step was over.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FaultsInForce {
+    /// The machines that `power-on` would switch on. A failed domain may still leave them dark.
+    pub switched_off: Vec<Name>,
+    pub unpowered: Vec<Name>,
+    pub stalled: Vec<Name>,
+    /// The sites that were powered off as a whole.
+    pub dark_sites: Vec<Name>,
+    /// The domains and links that `repair` would mend.
+    pub failed: Vec<Name>,
+    /// Those, and the domains and links that depend on them.
+    pub down: Vec<Name>,
+    /// Packets from the one machine to the other are dropped.
+    pub severed: Vec<(Name, Name)>,
 }
 
 /// The longest time without an acknowledged write, from a step's start until the next action or
@@ -125,6 +152,18 @@ pub struct Violation {
     pub invariant: &'static str,
     pub at: Duration,
     pub detail: String,
+    pub exhibits: Vec<Exhibit>,
+}
+
+/// One of the things that contradict each other in a violation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Exhibit {
+    Member(Name),
+    /// What this member holds at an index, or lacks there.
+    Entry(Name, u64),
+    /// The same, on every member.
+    Index(u64),
+    Request(RequestId),
 }
 
 /// How often a run got to the places where bugs live.

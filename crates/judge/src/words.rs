@@ -33,3 +33,12 @@ pub fn voter_sets(voters: &[Name], joint: &[Vec<Name>]) -> String {
     let sets = Vec::from_iter(joint.iter().map(listed));
     if sets.is_empty() { listed(voters) } else { sets.join(" jointly with ") }
 }
+
+/// `a1`, `a1 and a2`, `a1, a2 and b1`.
+pub fn joined(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.pop() {
+        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
+        last => last.unwrap_or_else(|| "nobody".into()),
+    }
+}

@@ -59,6 +59,19 @@ pub enum EventKind {
         #[serde(rename = "arrives_ms", with = "crate::millis::optional")]
         arrives: Option<Duration>,
     },
+    /// Only when messages are being recorded. The leader `node` has just appended this write.
+    Proposed {
+        id: RequestId,
+        node: Name,
+        entry: LogId,
+    },
+}
+
+impl EventKind {
+    /// Whether only a recorded run has it, so that it must change neither the run nor its hash.
+    pub fn is_only_recorded(&self) -> bool {
+        matches!(self, Self::Message { .. } | Self::Proposed { .. })
+    }
 }
 
 /// The first cluster of a run is 0. `restore` and `force-new-cluster` found later ones.
@@ -142,10 +155,25 @@ pub enum Report {
     Returned {
         number: u64,
     },
+    /// Its strict check refused a change of membership, on this view of the other voters.
+    StrictCheckRefused {
+        peers: Vec<Peer>,
+    },
     /// A task panicked, or openraft stopped with a fatal error. `Down` follows.
     Panicked(String),
     /// The application's own invariant failed on its state machine.
     ApplicationBroke(String),
+}
+
+/// What one member believes of another.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Peer {
+    pub name: Name,
+    /// It has run at some time.
+    pub started: bool,
+    /// `None` if it is known to be down.
+    #[serde(rename = "connected_ms", with = "crate::millis::optional")]
+    pub connected_for: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::future::LocalBoxFuture;
 use openraft::{OptionalSend, OptionalSync};
 use quorumlab_model::Name;
-use quorumlab_model::event::{ClusterId, DownCause, Report};
+use quorumlab_model::event::{ClusterId, DownCause, LogId, Report};
 use quorumlab_model::request::{Answer, Trigger};
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
@@ -50,6 +50,10 @@ pub trait Environment<C: Types>: OptionalSend + OptionalSync {
     fn spawn(&self, task: LocalBoxFuture<'static, ()>);
     fn name_of(&self, id: MemberId) -> Name;
     fn report(&self, report: Report);
+    /// Whether anyone wants to be told of [`proposed`](Self::proposed) writes.
+    fn is_recorded(&self) -> bool;
+    /// As the leader, it has just appended the write that has this `entropy`.
+    fn proposed(&self, entropy: u64, entry: LogId);
     /// It took its cluster over, keeping the history up to this index.
     fn took_over(&self, kept: u64);
     /// Ends the process once the calling task yields.

@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
+use quorumlab_model::settings::EtcdRules;
+
 pub(crate) const UNHEALTHY: &str = "etcdserver: unhealthy cluster";
 pub(crate) const NOT_ENOUGH_STARTED: &str =
     "etcdserver: re-configuration failed due to not enough started members";
-
-/// How long a connection must have lasted to count as healthy.
-const HEALTH_INTERVAL: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Voter {
@@ -21,7 +20,7 @@ impl Voter {
     pub const SELF: Self = Self { started: true, connected_for: Some(Duration::MAX) };
 
     fn is_healthy(&self) -> bool {
-        self.connected_for >= Some(HEALTH_INTERVAL)
+        self.connected_for >= Some(EtcdRules::HEALTH_INTERVAL)
     }
 }
 

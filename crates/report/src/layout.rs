@@ -12,7 +12,7 @@ use crate::text::{count, list, some_of};
 
 /// `lead` introduces the lines.
 pub fn section(lead: String, subject: &Subject) -> Section {
-    let map = Block::Figure(Figure::Map { topology: subject.topology.clone() });
+    let map = Block::Figure(Figure::Map { topology: subject.topology.clone(), opening: None });
     Section::titled("Layout", [map, Block::paragraph(lead), Block::list(lines(subject))])
 }
 

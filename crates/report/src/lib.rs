@@ -22,6 +22,7 @@ pub mod history;
 mod json;
 mod junit;
 mod layout;
+pub mod names;
 pub mod procedure;
 pub mod rehearse;
 mod replay;

@@ -1,9 +1,9 @@
 //! What every report is made of: safe text, wrapped lines, quantities and lists.
 
 use std::fmt::Display;
-use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
+pub use quorumlab_model::units::format_measured as duration;
 use textwrap::{Options, WordSplitter};
 
 /// The columns that a report fits.
@@ -60,18 +60,6 @@ fn fill(lead: &str, indent: &str, text: &str, width: usize) -> String {
     textwrap::fill(text, options)
 }
 
-/// About three figures: `4.2 ms`, `57 ms`, `1.45 s`, `93.0 s`.
-pub fn duration(duration: Duration) -> String {
-    let seconds = duration.as_secs_f64();
-    match duration.as_micros() {
-        0 => "0 ms".into(),
-        1..9_950 => format!("{:.1} ms", seconds * 1e3),
-        9_950..999_500 => format!("{:.0} ms", seconds * 1e3),
-        999_500..9_995_000 => format!("{seconds:.2} s"),
-        _ => format!("{seconds:.1} s"),
-    }
-}
-
 /// `1 seed`, `2 seeds`.
 pub fn count(number: impl ToString, noun: &str) -> String {
     let number = number.to_string();
@@ -103,6 +91,8 @@ pub(crate) fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String 
 
 #[cfg(test)]
 pub(crate) mod tests {
+    use std::time::Duration;
+
     use super::*;
 
     pub fn uncoloured(text: &str) -> String {

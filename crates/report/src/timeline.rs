@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use quorumlab_judge::Outcome;
+use quorumlab_judge::explain::Explanations;
 use quorumlab_model::event::{DownCause, EventKind, Report, Role};
 use quorumlab_model::request::{Answer, Purpose, RequestId};
 use quorumlab_model::scenario::Step;
-use quorumlab_model::{Name, Scenario};
+use quorumlab_model::{Name, Plan};
 
 use crate::document::{Block, Prose};
+use crate::names::ShortNames;
 use crate::text::{duration, list};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +20,7 @@ pub struct Happening {
     pub at: Duration,
     kind: Kind,
     text: String,
+    why: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,25 +33,56 @@ enum Kind {
 }
 
 /// It opens with how things stood when the script began.
-pub fn happenings(scenario: &Scenario, outcome: &Outcome) -> Vec<Happening> {
+pub fn happenings(plan: &Plan, outcome: &Outcome, why: &Explanations) -> Vec<Happening> {
     let mut teller = Teller::default();
     for event in &outcome.events {
         teller.now = event.at;
         match &event.kind {
-            EventKind::Step { index } => teller.step(&scenario.steps[*index].value),
-            EventKind::Member { node, report } => teller.member(node, report),
+            EventKind::Step { index } => teller.step(&plan.scenario.steps[*index].value),
+            EventKind::Member { node, report } => teller.member(node, report, why),
             EventKind::Asked { id, via, purpose, .. } => teller.asked(*id, via, *purpose),
-            EventKind::Answered { id, answer } => teller.answered(*id, answer),
+            EventKind::Answered { id, answer } => teller.answered(*id, answer, why),
             EventKind::Founded { kept, .. } => {
                 teller.note(format!("a new cluster is founded on the history up to entry {kept}"));
             }
             EventKind::ControllersRestarted { node } => {
                 teller.note(format!("the controllers on {node} lose their lease and restart"));
             }
-            EventKind::Changed(_) | EventKind::Message { .. } => {}
+            EventKind::Changed(_) | EventKind::Message { .. } | EventKind::Proposed { .. } => {}
         }
     }
-    teller.told
+    let since_start = |at: Duration| at.saturating_sub(outcome.script_start);
+    let mut told = teller.told;
+    let afterwards = teller.unknown.iter().flat_map(|(id, (answered, via))| {
+        let (at, fate) = why.requests.get(id)?.changes().last().filter(|(at, _)| at > answered)?;
+        Some((
+            *at,
+            format!("more is known of the write via {via} that timed out"),
+            Some(fate.clone()),
+        ))
+    });
+    let late = why.late_probes.values().map(|(at, text)| (*at, text.clone(), None));
+    let unsent = outcome.steps.iter().enumerate().filter_map(|(index, step)| {
+        let error = step.verdict.refusal().filter(|_| !why.step_requests.contains_key(&index))?;
+        Some((step.ended, format!("line {} is refused: {error}", step.line), None))
+    });
+    let kind = Kind::Consequence;
+    let more = afterwards.chain(late).chain(unsent).map(|(at, text, why)| Happening {
+        at: since_start(at),
+        kind,
+        text,
+        why,
+    });
+    told.extend(more);
+    told.sort_by_key(|happening| happening.at);
+    let names = ShortNames::of(why.members.keys().cloned());
+    for Happening { text, why, .. } in told.iter_mut().filter(|it| it.kind != Kind::Narration) {
+        why.iter_mut().chain([text]).for_each(|text| *text = names.within(text));
+    }
+    if let Some(first) = told.first_mut() {
+        first.why = names.note();
+    }
+    told
 }
 
 pub fn lines(happenings: &[Happening]) -> Block {
@@ -58,7 +92,9 @@ pub fn lines(happenings: &[Happening]) -> Block {
             Kind::Action => '>',
             Kind::Consequence => ' ',
         };
-        Prose::labelled(format!("{:>8.3} s  {mark}", happening.at.as_secs_f64()), &happening.text)
+        let why = happening.why.iter().map(|why| format!("\n{why}")).collect::<String>();
+        let time = format!("{:>8.3} s  {mark}", happening.at.as_secs_f64());
+        Prose::labelled(time, happening.text.clone() + &why)
     };
     Block::list(happenings.iter().map(line))
 }
@@ -77,18 +113,21 @@ struct Teller {
     /// The last action, until a write sent after it commits.
     awaiting_commit: Option<Duration>,
     sent_since_action: BTreeMap<RequestId, Name>,
-    sent_by_steps: BTreeSet<RequestId>,
+    sent_by_steps: BTreeMap<RequestId, Name>,
+    /// The steps' requests that got no answer, with when they gave up and whom they asked.
+    unknown: BTreeMap<RequestId, (Duration, Name)>,
 }
 
 impl Teller {
-    fn tell(&mut self, kind: Kind, text: String) {
+    fn tell(&mut self, kind: Kind, text: String, why: Option<&str>) {
         if let Some(start) = self.script_start {
-            self.told.push(Happening { at: self.now.saturating_sub(start), kind, text });
+            let (at, why) = (self.now.saturating_sub(start), why.map(String::from));
+            self.told.push(Happening { at, kind, text, why });
         }
     }
 
     fn note(&mut self, text: String) {
-        self.tell(Kind::Consequence, text);
+        self.tell(Kind::Consequence, text, None);
     }
 
     fn step(&mut self, step: &Step) {
@@ -102,9 +141,9 @@ impl Teller {
             });
         }
         match step {
-            Step::Say(text) => self.tell(Kind::Narration, text.clone()),
+            Step::Say(text) => self.tell(Kind::Narration, text.clone(), None),
             Step::Act(_) | Step::Try(_) => {
-                self.tell(Kind::Action, step.to_string());
+                self.tell(Kind::Action, step.to_string(), None);
                 self.awaiting_commit = Some(self.now);
                 self.sent_since_action.clear();
             }
@@ -114,37 +153,45 @@ impl Teller {
 
     fn asked(&mut self, id: RequestId, via: &Name, purpose: Purpose) {
         if purpose == Purpose::Step {
-            self.sent_by_steps.insert(id);
+            self.sent_by_steps.insert(id, via.clone());
         }
         if self.awaiting_commit.is_some() {
             self.sent_since_action.insert(id, via.clone());
         }
     }
 
-    fn answered(&mut self, id: RequestId, answer: &Answer) {
-        let (via, by_step) = (self.sent_since_action.remove(&id), self.sent_by_steps.remove(&id));
-        match answer {
-            Answer::Written { .. } => {
-                if let Some((via, action)) = via.zip(self.awaiting_commit) {
-                    let after = duration(self.now - action);
-                    self.note(format!(
-                        "the first write commits, via {via}, {after} after that step"
-                    ));
-                    self.awaiting_commit = None;
-                }
+    fn answered(&mut self, id: RequestId, answer: &Answer, why: &Explanations) {
+        let first = self.sent_since_action.remove(&id).zip(self.awaiting_commit);
+        let first = first.filter(|_| matches!(answer, Answer::Written { .. }));
+        self.awaiting_commit.take_if(|_| first.is_some());
+        let Some(via) = self.sent_by_steps.remove(&id) else {
+            if let Some((via, action)) = first {
+                let after = duration(self.now - action);
+                self.note(format!("the first write commits, via {via}, {after} after that step"));
             }
-            Answer::Read { value, .. } if by_step => {
-                self.note(format!("the read returns {}", value.as_deref().unwrap_or("no key")));
+            return;
+        };
+        let text = match answer {
+            Answer::Written { .. } => format!("the write via {via} commits"),
+            Answer::Read { value, .. } => {
+                format!("the read returns {}", value.as_deref().unwrap_or("no key"))
             }
-            Answer::Refused(error) if by_step => self.note(format!("refused: {error}")),
-            Answer::Unknown(error) if by_step => self.note(format!("outcome unknown: {error}")),
-            Answer::Read { .. } | Answer::Done | Answer::Refused(_) | Answer::Unknown(_) => {}
-        }
+            Answer::Refused(error) => format!("refused: {error}"),
+            Answer::Unknown(error) => {
+                self.unknown.insert(id, (self.now, via));
+                format!("outcome unknown: {error}")
+            }
+            Answer::Done => return,
+        };
+        self.tell(Kind::Consequence, text, why.request(id, self.now));
     }
 
-    fn member(&mut self, node: &Name, report: &Report) {
+    fn member(&mut self, node: &Name, report: &Report, why: &Explanations) {
         match report {
-            Report::Role { role, term, leader } => self.role(node, *role, *term, leader.as_ref()),
+            Report::Role { role, term, leader } => {
+                let why = why.members.get(node).and_then(|track| track.at(self.now));
+                self.role(node, *role, *term, leader.as_ref(), why.map(String::as_str));
+            }
             Report::Members { voters, learners } => {
                 let mut membership = format!("voters {}", list(voters));
                 if !learners.is_empty() {
@@ -175,7 +222,14 @@ impl Teller {
         }
     }
 
-    fn role(&mut self, node: &Name, role: Role, term: u64, leader: Option<&Name>) {
+    fn role(
+        &mut self,
+        node: &Name,
+        role: Role,
+        term: u64,
+        leader: Option<&Name>,
+        why: Option<&str>,
+    ) {
         if role == Role::Leader {
             if self.leaders.insert(node.clone(), term) != Some(term) {
                 self.note(format!("{node} becomes leader in term {term}"));
@@ -184,8 +238,10 @@ impl Teller {
             return self.membership(node);
         }
         if let Some(led) = self.leaders.remove(node) {
-            let why = if term > led { format!(", having met term {term}") } else { String::new() };
-            self.note(format!("{node} steps down{why}"));
+            match term > led {
+                true => self.note(format!("{node} steps down, having met term {term}")),
+                false => self.tell(Kind::Consequence, format!("{node} steps down"), why),
+            }
         }
         if matches!(role, Role::PreCandidate | Role::Candidate) {
             if self.campaigning.insert(node.clone()) {

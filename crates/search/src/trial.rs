@@ -35,7 +35,9 @@ fn failure(plan: &Plan, outcome: &Outcome) -> Option<Failure> {
         return Some(Failure { property: violation.invariant, detail, step: None });
     }
     outcome.steps.iter().enumerate().find_map(|(index, StepOutcome { verdict, .. })| {
-        let (Verdict::Failed { seen } | Verdict::Refused { error: seen, .. }) = verdict else {
+        let (Verdict::Failed { seen } | Verdict::Refused { error: seen, expected: false }) =
+            verdict
+        else {
             return None;
         };
         let step = &plan.scenario.steps[index].value;

@@ -1,24 +1,28 @@
-// Starts the binary and Chromium, and fails any test whose page logs an error or leaves loopback.
+// Starts the binary and a browser, and fails any test whose page logs an error or leaves loopback.
 
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 /** @import { TestContext } from "node:test" */
 /** @import { BrowserContextOptions, Page } from "playwright-core" */
 
 const binary = resolve(process.env.QUORUMLAB ?? "../../target/debug/quorumlab");
-const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
-});
+export const inFirefox = process.env.BROWSER === "firefox";
+const browser = await (inFirefox
+  ? firefox.launch({
+      channel: "moz-firefox",
+      executablePath: process.env.FIREFOX ?? "/usr/bin/firefox-esr",
+    })
+  : chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" }));
 export const folder = mkdtempSync(join(tmpdir(), "quorumlab-"));
 after(async () => {
   await browser.close();
@@ -40,6 +44,16 @@ export function written(exit, ...args) {
   assert.equal(status, exit, stdout + stderr);
   return pathToFileURL(join(folder, "page.html")).href;
 }
+
+/** @type {(name: string, text: string) => string} */
+export function file(name, text) {
+  writeFileSync(join(folder, name), text);
+  return name;
+}
+
+/** @type {(script: string, exit?: number, seeds?: number) => string} */
+export const replayOf = (script, exit = 0, seeds = 1) =>
+  written(exit, "run", file("test.scenario", script), "--seeds", String(seeds));
 
 /**
  * Starts `quorumlab play` for the length of a test, and gives its address.
@@ -75,10 +89,54 @@ export async function visit(test, address, options) {
     await page.close();
     assert.deepEqual(faults, []);
   });
+  page.setDefaultTimeout(20_000);
   await page.goto(address);
-  await page.locator(".panel svg").first().waitFor();
+  await drawn(page);
   return page;
 }
+
+/**
+ * Waits until the simulator has answered, and the page has drawn what it said.
+ * @param {Page} page
+ */
+export async function drawn(page) {
+  await page.locator("body:not([aria-busy=true]) .panel svg").first().waitFor();
+}
+
+/** @type {(page: Page, name: string) => Promise<void>} */
+export async function press(page, name) {
+  await page.getByRole("button", { name, exact: true }).click();
+  await drawn(page);
+}
+
+/**
+ * Pauses at that moment, and clicks a part of the map and then a button under it.
+ * @param {Page} page
+ * @param {number} ms
+ * @param {string} part The start of its label, such as `site a` or `b1:`.
+ * @param {string} [button]
+ */
+export async function move(page, ms, part, button) {
+  await seek(page, ms);
+  await page.locator(`.map [aria-label^="${part}"]`).press("Enter");
+  await (button ? press(page, button) : drawn(page));
+}
+
+/** @type {(page: Page, ms: number) => Promise<void>} */
+export function seek(page, ms) {
+  return page.locator("input[type=range]").evaluate((element, ms) => {
+    /** @type {HTMLInputElement} */ (element).valueAsNumber = ms;
+    element.dispatchEvent(new Event("input"));
+  }, ms);
+}
+
+/** @type {(page: Page, selector: string) => Promise<string>} */
+export const text = async (page, selector) =>
+  (await page.locator(selector).allInnerTexts()).join("\n");
+
+/** @type {(page: Page, part: string) => Promise<string>} */
+export const label = async (page, part) =>
+  (await page.locator(`.map [aria-label^="${part}"]`).getAttribute("aria-label")) ?? "";
 
 /**
  * Drags the playhead with the mouse.
@@ -121,7 +179,9 @@ export async function now(page) {
  */
 export function overlaps(page) {
   return page.evaluate(() => {
-    const texts = [...document.querySelectorAll("svg text")].filter((text) => text.textContent);
+    const texts = [...document.querySelectorAll("svg text, .caption, .notes li")].filter(
+      (text) => text.textContent,
+    );
     const boxes = texts.map((text) => text.getBoundingClientRect());
     const found = boxes.flatMap((a, first) =>
       boxes.flatMap((b, second) => {

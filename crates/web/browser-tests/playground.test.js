@@ -2,12 +2,9 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { card, folder, leaders, quorumlab, scrub, served, visit } from "./harness.js";
+import { card, folder, leaders, press, quorumlab, scrub, served, visit } from "./harness.js";
 
 /** @import { Page } from "playwright-core" */
-
-/** @type {(page: Page, name: string) => Promise<void>} */
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 
 /** @type {(page: Page, step: string) => Promise<void>} */
 const written = (page, step) => page.locator(".script-lines").getByText(step).waitFor();
@@ -53,6 +50,7 @@ test("a click after rewinding replaces the future, and Undo brings it back", asy
   await page.locator(".outcome", { hasText: "committed" }).waitFor();
 
   await press(page, "Undo");
+  await page.locator(".script-lines").getByText("try put").waitFor({ state: "detached" });
   await press(page, "Undo");
   await written(page, "power-off c");
 });
@@ -60,7 +58,7 @@ test("a click after rewinding replaces the future, and Undo brings it back", asy
 test("a mistake in the script is shown in place, and can be mended", async (t) => {
   const page = await visit(t, await served(t));
   await press(page, "Edit");
-  await page.getByRole("textbox").fill("cluster 5\npower-of a1");
+  await page.getByRole("textbox", { name: "Script" }).fill("cluster 5\npower-of a1");
   await press(page, "Run");
   assert.match(await page.getByRole("alert").innerText(), /Line 2: .*did you mean `power-off`/s);
   assert.equal(await page.locator(".problem mark").innerText(), "power-of");
@@ -72,7 +70,7 @@ test("a mistake in the script is shown in place, and can be mended", async (t) =
 
 test("a lesson asks, shows the run, explains, and leads to the next", async (t) => {
   const page = await visit(t, await served(t, "lesson:vpn"));
-  assert.equal(await page.locator("nav option").count(), 12);
+  assert.equal(await page.locator("optgroup[label=Lessons] option").count(), 11);
   assert.doesNotMatch(await page.locator("body").innerText(), /only a proposal/);
   await page.locator(".choice").first().click();
   assert.equal(await page.locator(".play").innerText(), "Pause");

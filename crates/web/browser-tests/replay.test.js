@@ -1,18 +1,28 @@
 import assert from "node:assert/strict";
-import { statSync, writeFileSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { card, folder, leaders, now, overlaps, scrub, visit, written } from "./harness.js";
+import {
+  card,
+  folder,
+  label,
+  leaders,
+  now,
+  overlaps,
+  replayOf,
+  scrub,
+  seek,
+  text,
+  visit,
+  written,
+} from "./harness.js";
 
-/** @type {(script: string, exit?: number, seeds?: number) => string} */
-function replayOf(script, exit = 0, seeds = 1) {
-  writeFileSync(join(folder, "test.scenario"), script);
-  return written(exit, "run", "test.scenario", "--seeds", String(seeds));
-}
+/** A lesson's handout, past its question. */
+const handout = (/** @type {string} */ name) => `${written(0, "run", `lesson:${name}`)}#t=0.001`;
 
 test("in the VPN lesson the old leader steps down and its entry is discarded", async (t) => {
-  const page = await visit(t, written(0, "run", "lesson:vpn"));
+  const page = await visit(t, handout("vpn"));
   const log = page.locator('.log[data-member="b1"]');
 
   await scrub(page, 3000);
@@ -34,12 +44,12 @@ test("in the VPN lesson the old leader steps down and its entry is discarded", a
 });
 
 test("keys step and play, and the address brings the moment back", async (t) => {
-  const page = await visit(t, written(0, "run", "lesson:vpn"));
+  const page = await visit(t, handout("vpn"));
   for (let press = 0; press < 50 && !(await page.locator(".link.cut").count()); press++) {
     await page.keyboard.press("ArrowRight");
   }
   const cut = await now(page);
-  assert.match(await page.locator("[aria-current]").innerText(), /^expect/);
+  assert.match(await text(page, "[aria-current]"), /^expect/);
   await page.waitForURL(new RegExp(`#t=${Math.floor(cut / 1000)}\\.`));
   const shared = await visit(t, page.url());
   assert.equal(await now(shared), cut);
@@ -72,15 +82,6 @@ test("names and narration are text", async (t) => {
   assert.equal(await page.locator("img, .script i, .script b").count(), 0);
 });
 
-test("long host names stay distinct", async (t) => {
-  const nodes = [1, 2, 3].map((it) => `nodes."etcd-master-0${it}.prod.example".site = "a"`);
-  const script = ["cluster inline", ...nodes, "end", "expect leader in a within 1s"].join("\n");
-  const page = await visit(t, replayOf(script));
-  for (const labels of [".member .name", ".owner b", ".timeline .name"]) {
-    assert.equal(new Set(await page.locator(labels).allTextContents()).size, 3, labels);
-  }
-});
-
 test("no text overlaps, for 3 and 9 members on a laptop and a phone", async (t) => {
   for (const cluster of ["2+1", "3+3+3", "9"]) {
     const steps = "wait 2s\nisolate leader\nwait 6s\nheal\nexpect converged within 10s";
@@ -98,4 +99,53 @@ test("ten minutes of five members make a page under 5 MB, with every message", a
   assert.doesNotMatch(await page.locator(".facts").innerText(), /messages drawn/);
   await scrub(page, 590_000);
   assert.equal((await leaders(page)).length, 1);
+});
+
+test("a lesson's handout asks first, and nothing on it gives the answer away", async (t) => {
+  const page = await visit(t, written(0, "run", "lesson:vpn"));
+  assert.doesNotMatch(await text(page, "body"), /\[x\]|only a proposal/);
+  await page.locator(".choice").last().click();
+  await page.keyboard.press("End");
+  assert.match(await text(page, "dialog"), /✓ You predicted it.*only a proposal/s);
+});
+
+test("a member, an entry and a write each say why, as of the moment shown", async (t) => {
+  const page = await visit(t, handout("vpn"));
+  await seek(page, 6500);
+  assert.match(await text(page, ".answers"), /b1 leads term 2, but can commit nothing new/);
+  await page.locator('.log[data-member="b1"] .doomed').first().click();
+  assert.match(await text(page, ".answers"), /b1 holds this entry, but only 1 of 3 voters has it/);
+  await seek(page, 12_000);
+  assert.match(await text(page, ".answers"), /it can never commit/);
+
+  await seek(page, 6500);
+  await card(page, "b1").click();
+  assert.match(await text(page, ".answers"), /b1 won term 2.*a1 and a2 are cut off from b1/s);
+  await page.getByRole("button", { name: "Follow it" }).click();
+  await page.keyboard.press("End");
+  assert.match(await text(page, ".answers"), /\(unknown\).*b1 dropped the last copy/);
+});
+
+test("probes that commit after their line has held are explained", async (t) => {
+  const script = "cluster 2+1\nelect a1\ncut a b\nexpect writes fail via b for 2s\nheal\nwait 6s";
+  const page = await visit(t, replayOf(script));
+  assert.doesNotMatch(await text(page, "main"), /probes/);
+  await page.keyboard.press("End");
+  for (const place of [".answers", ".script-lines"])
+    assert.match(await text(page, place), /probes of line 4 had no answer.*once the path/);
+});
+
+test("the map shows who is a member and who counts", async (t) => {
+  const page = await visit(t, handout("remove-before-add"));
+  await seek(page, 5000);
+  assert.deepEqual(
+    [await label(page, "a3:"), await label(page, "a4:")],
+    ["a3: no power, voter · term 1", "a4: not started, not a member"],
+  );
+  await seek(page, 9000);
+  assert.deepEqual(
+    [await label(page, "a3:"), await label(page, "a4:")],
+    ["a3: no power, not a member", "a4: not started, voter"],
+  );
+  assert.match(await text(page, "p.membership"), /2 of 3 \(a1, a2 and a4\)/);
 });

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { card, folder, overlaps, quorumlab, visit, written } from "./harness.js";
+import { card, file, folder, label, overlaps, quorumlab, text, visit, written } from "./harness.js";
 
 const SHARED_HOST = `
 nodes.cp1 = { site = "office", domains = ["esx1"] }
@@ -63,4 +63,44 @@ test("a page says every word that the terminal does, and a name stays text", asy
     );
     assert.equal(await page.locator("img").count(), 0);
   }
+});
+
+test("a rehearsal's diagram opens on the first members, and keeps what earlier steps broke", async (t) => {
+  const steps =
+    "cluster 2+1\npower-off a2\nremove a2\nadd voter a3 in a\nwait 2s\ncut a b\nwait 1s\nremove a3\n";
+  const page = await visit(t, written(1, "rehearse", file("swap.scenario", steps), "--seeds", "1"));
+  assert.deepEqual(
+    [await label(page, "a2:"), await label(page, "a3:")],
+    ["a2: voter, ", "a3: not a member, "],
+  );
+  await page.getByRole("row", { name: "power-off a2" }).first().click();
+  assert.match(await label(page, "a2:"), /no power/);
+  await page.getByRole("row", { name: "wait 1s" }).first().click();
+  assert.match(await label(page, "link a-b"), /: cut/);
+  assert.match(await text(page, ".findings"), /On seed 0: .*b1/);
+});
+
+test("a curve stops short of the top by the runs that failed", async (t) => {
+  const address = written(0, "tune", "3", "--seeds", "1", "--watch", "3s");
+  const series = [
+    { label: "simulator", values: [10, 20], missed: null, share: 1 },
+    { label: "etcd", values: [10], missed: [3, 4], share: 0.25 },
+  ];
+  const sections = [{ title: "Times", blocks: [{ kind: "overlay", content: ["a step", series] }] }];
+  const data = JSON.stringify({ title: "compare", facts: [], verdict: "", layout: null, sections });
+  file(
+    "page.html",
+    readFileSync(join(folder, "page.html"), "utf8").replace(
+      /(id="data">).*?(<\/script>)/s,
+      `$1${data}$2`,
+    ),
+  );
+  const page = await visit(t, address);
+  const [all, some] = await page
+    .locator(".curve")
+    .evaluateAll((curves) =>
+      curves.map((it) => /** @type {SVGPathElement} */ (it).getBBox().height),
+    );
+  assert.ok(Math.abs(some / all - 0.25) < 0.01);
+  assert.match(await text(page, ".legend"), /etcd: .*did not hold in 3 of 4/);
 });

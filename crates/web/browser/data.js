@@ -4,15 +4,24 @@
  * @typedef {object} Layout
  * @property {Site[]} sites
  * @property {Link[]} links
- * @property {{ name: string, site: number, domains: string[] }[]} members
+ * @property {Member[]} members
+ * @property {{ name: string, word: string, kind: string }[]} domains
  * @property {(number[] | null)[][]} routes The links crossed from one site to another.
  *
  * @typedef {{ name: string | null, word: string, other_machines: number }} Site
+ * @typedef {object} Member
+ * @property {string} name
+ * @property {string} word Its name as a script spells it.
+ * @property {string} label Its name without what it shares with the others.
+ * @property {number} site
+ * @property {string[]} domains
  * @typedef {object} Link
  * @property {string} name
- * @property {string | null} word Its name in a script, if the topology declares it.
+ * @property {string} word
+ * @property {boolean} declared Whether the topology writes it down.
  * @property {[number, number]} between
  * @property {number} rtt
+ * @property {number} loss In percent.
  * @property {string[]} domains
  *
  * @typedef {"leader" | "follower" | "candidate" | "pre-candidate" | "learner"} Role
@@ -23,19 +32,21 @@
  * @property {Role} role
  * @property {number} term
  * @property {string | null} leader
- * @property {number} voters How many its newest membership has.
  * @property {boolean} stalled
  * @property {number} cluster
  *
+ * @typedef {number} Story A place in a replay's `stories`.
  * @typedef {[index: number, term: number, appended: number, committed: number | null,
- *   gone: number | null, membership: 0 | 1]} Entry
+ *   gone: number | null, membership: 0 | 1, story: Story]} Entry
  * @typedef {[asked: number, answered: number | null,
- *   fate: "committed" | "failed" | "unknown"]} Write
+ *   fate: "committed" | "failed" | "unknown", story: Story]} Write
  * @typedef {object} MemberTrack
- * @property {string} word Its name as a script spells it.
+ * @property {number | null} installed From when a script may name it, if not always.
+ * @property {Story} story
+ * @property {Track<"voter" | "learner" | null>} seats
  * @property {State[]} states
  * @property {Entry[]} entries In the order in which they were appended.
- * @property {[at: number, upto: number | null][]} snapshots
+ * @property {Track<number | null>} snapshots
  * @property {Write[]} writes
  *
  * @typedef {object} Step
@@ -47,25 +58,48 @@
  * @property {number} decided When its result was known.
  * @property {boolean} ok
  * @property {string | null} result
+ * @property {Story} story
  *
- * @typedef {{ label: string, values: number[] }} Series
- * @typedef {[from: number, to: number | null]} Period
+ * @typedef {{ switched_off: string[], dark_sites: string[], failed: string[], down: string[] }} Faults
+ * @typedef {object} Failure
+ * @property {number} at
+ * @property {string | null} invariant `null` for a line that failed.
+ * @property {number | null} line
+ * @property {string} reason
+ * @property {number[]} members
+ * @property {[member: number, index: number][]} entries
+ * @property {{ member: number | null, asked: number, answered: number | null, question: string,
+ *   result: string }[]} requests
+ *
+ * @typedef {object} Series
+ * @property {string} label
+ * @property {number[]} values
+ * @property {[missed: number, runs: number] | null} missed The runs in which it did not hold.
+ * @property {number} share Of the runs, those that gave a value.
  *
  * @typedef {object} Replay
  * @property {string} title
  * @property {string[]} facts
  * @property {boolean} passed
  * @property {string} verdict
+ * @property {string} seed
+ * @property {number} start Below 0 where a failure comes at once.
  * @property {number} end
  * @property {string} script
  * @property {Layout} layout
+ * @property {string[]} first_sites
  * @property {MemberTrack[]} members In the order of `layout.members`.
- * @property {[from: number, to: number, period: Period][]} cuts
- * @property {[link: number, period: Period][]} failed_links
+ * @property {Track<[rtt: number, loss: number] | null>[][]} paths From each member to each.
+ * @property {Track<Faults>} faults
  * @property {{ packed: number[], complete_until: number | null }} messages
  * @property {Step[]} steps
- * @property {{ at: number, text: string }[]} violations
- * @property {Series[]} spreads
+ * @property {Failure[]} failures
+ * @property {string[]} broken_elsewhere
+ * @property {Story} leadership
+ * @property {Story} membership
+ * @property {Track<number>[]} stories Each value is a place in `sentences`.
+ * @property {string[]} sentences
+ * @typedef {{ replay: Replay, lesson: Lesson | null, spreads: Series[] }} ReplayPage
  *
  * @typedef {object} Lesson
  * @property {string} name
@@ -76,8 +110,23 @@
  * @property {string} explanation
  * @property {string} script
  *
- * @typedef {{ script: string, lessons: Lesson[] }} Playground
- * @typedef {{ message: string, help: string | null, line: number | null,
+ * @typedef {object} Challenge
+ * @property {string} name
+ * @property {string} title
+ * @property {string} task
+ * @property {string} hint
+ * @property {string[] | null} moves The verbs that are allowed, if not all are.
+ * @property {number | null} most_moves
+ * @property {boolean} builds_layout
+ * @property {number} setup_steps
+ * @property {string} script
+ * @property {string} solution
+ *
+ * @typedef {{ script: string, lessons: Lesson[], challenges: Challenge[] }} Playground
+ * @typedef {{ solved: boolean, text: string }} Ruling
+ * @typedef {{ replay: Replay, own_lines: number, ruling: Ruling | null }} Played
+ * @typedef {"close" | { seed: string } | { layout: string | Record<string, unknown> }} Edit
+ * @typedef {{ message: string, help: string | null, script: string | null, line: number | null,
  *   span: [number, number] | null }} Problem
  *
  * @typedef {object} Damage What a failure takes down, and what it leaves.
@@ -85,6 +134,7 @@
  * @property {[name: string, standing: string, words: string][]} members
  * @property {string[]} sites
  * @property {string[]} links
+ * @property {[from: string, to: string][]} severed
  *
  * @typedef {{ style: "plain" | "code" | "good" | "bad" | "warning", text: string }} Span
  * @typedef {{ label: Span | null, spans: Span[] }} Prose
@@ -99,7 +149,7 @@
  *   | { kind: "fields", content: [name: string, value: Span][] }
  *   | { kind: "table" | "choices", content: Table }
  *   | { kind: "expectations", content: ExpectationRow[] }
- *   | { kind: "map", content: unknown }
+ *   | { kind: "map", content: { opening: Damage | null } }
  *   | { kind: "spreads", content: Series[] }
  *   | { kind: "overlay", content: [caption: string, series: Series[]] }} Block
  * @typedef {{ title: string | null, blocks: Block[] }} Section One with no title heads the page.
@@ -111,6 +161,11 @@
  * @property {Layout | null} layout
  * @property {string[]} learners
  * @property {Section[]} sections
+ */
+
+/**
+ * @template T
+ * @typedef {[since: number, value: T][]} Track
  */
 
 /** @returns {unknown} What the page was written with. */

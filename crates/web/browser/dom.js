@@ -56,21 +56,52 @@ export function legend(items) {
   return html("ul", { class: "legend" }, ...keys);
 }
 
+/** The width inside a panel on a sheet of A4 or Letter. */
+const PRINTED_WIDTH = 640;
+
 /**
- * Calls `draw` once the element is laid out, and again whenever its width changes.
+ * Calls `draw` once the element is laid out, whenever its width changes, and for printing. The width
+ * is in sixteenths of a `rem`, so that a drawing which is stretched to fit grows with the text.
  * @param {Element} element
  * @param {(width: number) => void} draw
  */
 export function onWidth(element, draw) {
-  let drawn = 0;
+  let [drawn, printing] = [0, false];
   new ResizeObserver(() => {
-    const width = element.clientWidth;
-    if (width === drawn || width === 0) return;
+    const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
+    const width = Math.round((element.clientWidth * 16) / rem);
+    if (printing || width === drawn || width === 0) return;
     drawn = width;
     // Drawing changes the height, which an observer may not do in its own turn.
     requestAnimationFrame(() => draw(width));
   }).observe(element);
+  addEventListener("beforeprint", () => {
+    printing = true;
+    draw(PRINTED_WIDTH);
+  });
+  addEventListener("afterprint", () => {
+    printing = false;
+    if (drawn) draw(drawn);
+  });
 }
+
+/**
+ * Replaces an element's children only if `key` has changed, so that a button outlives the frames
+ * between its press and its release.
+ * @param {HTMLElement} element
+ * @param {unknown} key
+ * @param {() => Child[]} children
+ */
+export function refresh(element, key, children) {
+  const text = JSON.stringify(key);
+  if (shown.get(element) === text) return;
+  shown.set(element, text);
+  element.replaceChildren();
+  fill(element, {}, children());
+}
+
+/** @type {WeakMap<HTMLElement, string>} */
+const shown = new WeakMap();
 
 /** @param {{ title: string, verdict: string, passed: boolean, facts: string[] }} result */
 export function heading({ title, verdict, passed, facts }) {

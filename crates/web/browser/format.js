@@ -1,7 +1,8 @@
 // Numbers and names as people read them.
 
-/** @param {number} ms */
+/** @type {(ms: number) => string} */
 export function duration(ms) {
+  if (ms < 0) return `−${duration(-ms)}`;
   if (ms >= 120_000) return `${Number((ms / 60_000).toFixed(1))} min`;
   if (ms >= 1000) return `${Number((ms / 1000).toFixed(2))} s`;
   return `${Number(ms.toFixed(ms < 10 ? 1 : 0))} ms`;
@@ -13,7 +14,7 @@ export function clockTime(ms) {
 }
 
 /**
- * Shortens in the middle, since host names tend to differ at either end.
+ * Shortens in the middle, since names tend to differ at either end.
  * @param {string} text
  * @param {number} longest
  */
@@ -25,25 +26,16 @@ export function clip(text, longest) {
 }
 
 /**
- * A member's name without the DNS suffix that it may have, unless another needs it to differ.
- * @param {string} name
- * @param {{ name: string }[]} members
- */
-export function hostName(name, members) {
-  const [host] = name.split(".");
-  const alike = members.filter((member) => member.name.split(".")[0] === host);
-  return alike.length === 1 && /^[a-z]/i.test(host) ? host : name;
-}
-
-/**
- * Round values from 0 to `end`, no more than about `most` of them.
+ * Round values from `start` to `end`, no more than about `most` of them.
+ * @param {number} start
  * @param {number} end
  * @param {number} most
  */
-export function ticks(end, most) {
-  const rough = Math.max(end, 1) / Math.max(most, 1);
+export function ticks(start, end, most) {
+  const rough = Math.max(end - start, 1) / Math.max(most, 1);
   const unit = rough > 20_000 ? 60_000 : 1;
   const power = unit * 10 ** Math.floor(Math.log10(rough / unit));
   const gap = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
-  return Array.from({ length: Math.floor(end / gap) + 1 }, (_, count) => count * gap);
+  const first = Math.ceil(start / gap);
+  return Array.from({ length: Math.floor(end / gap) - first + 1 }, (_, at) => (first + at) * gap);
 }

@@ -19,12 +19,12 @@ function chart(series, height, labelled, draw) {
   const end = 1.05 * Math.max(1, ...series.map(({ values }) => values.at(-1) ?? 0));
   onWidth(element, (width) => {
     /** @param {number} ms */
-    const x = (ms) => MARGIN + ((width - 2 * MARGIN) * ms) / end;
-    const axis = ticks(end, width / 80).flatMap((ms) => [
+    const x = (ms) => MARGIN + (width - 2 * MARGIN) * Math.min(ms / end, 1);
+    const axis = ticks(0, end, width / 80).flatMap((ms) => [
       svg("path", { class: "grid", d: `M${x(ms)} 0V${height}` }),
       labelled && svg("text", { class: "tick", x: x(ms), y: height + 14 }, duration(ms)),
     ]);
-    const size = { width, height: height + (labelled ? 18 : 0), "aria-hidden": "true" };
+    const size = { viewBox: `0 0 ${width} ${height + (labelled ? 18 : 0)}`, "aria-hidden": "true" };
     element.replaceChildren(svg("svg", size, ...axis, ...draw(x)));
   });
   return element;
@@ -33,9 +33,12 @@ function chart(series, height, labelled, draw) {
 /** @param {number[]} values */
 const median = (values) => values[Math.ceil(values.length / 2) - 1];
 
-/** @param {number[]} values */
-const figures = (values) =>
-  `median ${duration(median(values))}, ${duration(values[0])} to ${duration(values[values.length - 1])}`;
+/** @param {Series} series */
+function figures({ values, missed }) {
+  const range = () => `${duration(values[0])} to ${duration(values[values.length - 1])}`;
+  const times = values.length ? [`median ${duration(median(values))}, ${range()}`] : [];
+  return [...times, ...(missed ? [`did not hold in ${missed[0]} of ${missed[1]}`] : [])].join("; ");
+}
 
 /**
  * A row for each series: a dot for each value, and a bar at the median.
@@ -44,7 +47,7 @@ const figures = (values) =>
 export function spreadPlot(all) {
   const series = all.filter(({ values }) => values.length);
   const rows = series.flatMap(({ label, values }, row) => [
-    html("p", {}, html("code", {}, label), html("span", { class: "hint" }, figures(values))),
+    html("p", {}, html("code", {}, label), html("span", { class: "hint" }, figures(series[row]))),
     chart(series, 44, row === series.length - 1, (x) => [
       svg("path", { class: "range", d: `M${x(values[0])} 22H${x(values[values.length - 1])}` }),
       ...values.map((ms, at) =>
@@ -57,30 +60,31 @@ export function spreadPlot(all) {
 }
 
 /**
- * Cumulative distributions on one axis: the share of runs that took no longer than each time.
- * @param {Series[]} all
+ * Cumulative distributions on one axis: the share of runs that took no longer than each time. A run
+ * that failed took too long for the axis, so its curve stops short of the top.
+ * @param {Series[]} series
  */
-export function overlayPlot(all) {
-  const series = all.filter(({ values }) => values.length);
-  const [top, bottom] = [6, 130];
+export function overlayPlot(series) {
+  const [top, bottom] = [18, 140];
   const curves = chart(series, bottom, true, (x) => [
-    ...series.map(({ values }, index) => {
+    svg("path", { class: "grid all-runs", d: `M${x(0)} ${top}H${x(Infinity)}` }),
+    ...series.map(({ values, share }, index) => {
       const rises = values.map(
-        (ms, at) => `H${x(ms)}V${bottom - ((bottom - top) * (at + 1)) / values.length}`,
+        (ms, at) => `H${x(ms)}V${bottom - ((bottom - top) * share * (at + 1)) / values.length}`,
       );
       return svg("path", {
         class: `curve series-${index}`,
-        d: `M${x(0)} ${bottom}${rises.join("")}h12`,
+        d: `M${x(0)} ${bottom}${rises.join("")}H${x(Infinity)}`,
       });
     }),
     svg(
       "text",
-      { class: "axis-name", x: MARGIN + 5, y: top + 8 },
-      "↑ share of runs at least this quick",
+      { class: "axis-name", x: MARGIN + 5, y: top - 5 },
+      "↑ share of all runs this quick; the line is 100%",
     ),
   ]);
   const keys = legend(
-    series.map(({ label, values }, index) => [`series-${index}`, `${label}: ${figures(values)}`]),
+    series.map((it, index) => [`series-${index}`, `${it.label}: ${figures(it)}`]),
   );
   return html("div", {}, curves, keys);
 }

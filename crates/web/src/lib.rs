@@ -13,16 +13,17 @@
 //! ```
 
 mod bounded;
+mod course;
 mod layout;
-mod lesson;
 mod page;
-mod playground;
+mod play;
 mod replay;
 mod server;
 mod study;
 
-pub use lesson::Lesson;
-pub use playground::Playground;
+pub use course::{Challenge, Course, Lesson, Task};
+pub use play::Playground;
+pub use play::script::self_contained;
 pub use replay::replay_page;
 pub use server::Server;
 pub use study::study_page;

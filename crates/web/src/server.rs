@@ -11,9 +11,9 @@ use oxhttp::model::header::{X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS};
 use oxhttp::model::{Body, Method, Request, Response, StatusCode};
 use quorumlab_judge::Lab;
 
-use crate::playground::{self, Playground};
+use crate::Playground;
 
-const SCRIPT_BYTES: usize = 1 << 20;
+const REQUEST_BYTES: usize = 1 << 20;
 const CONNECTIONS: usize = 64;
 const IDLE: Duration = Duration::from_secs(60);
 
@@ -27,11 +27,11 @@ impl Server {
     pub fn start(
         port: u16,
         lab: impl Lab + Send + 'static,
-        playground: &Playground,
+        playground: Playground,
     ) -> io::Result<Self> {
         // oxhttp cannot say which port it was given, so a free one is found first.
         let address = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?.local_addr()?;
-        let site = Site { page: playground.page(), lab: Mutex::new(lab) };
+        let site = Site { page: playground.page(), playground, lab: Mutex::new(lab) };
         let listening = oxhttp::Server::new(move |request| site.answer(request))
             .bind(address)
             .with_global_timeout(IDLE)
@@ -52,6 +52,7 @@ impl Server {
 
 struct Site<L> {
     page: String,
+    playground: Playground,
     /// One run at a time, so that the bounds on a run bound the server.
     lab: Mutex<L>,
 }
@@ -69,15 +70,19 @@ impl<L: Lab> Site<L> {
     }
 
     fn run(&self, body: &mut Body) -> Response<Body> {
-        let mut script = Vec::new();
-        if let Err(error) = body.take(SCRIPT_BYTES as u64 + 1).read_to_end(&mut script) {
+        let mut json = Vec::new();
+        if let Err(error) = body.take(REQUEST_BYTES as u64 + 1).read_to_end(&mut json) {
             return refusal(StatusCode::BAD_REQUEST, &error.to_string());
         }
-        if script.len() > SCRIPT_BYTES {
+        if json.len() > REQUEST_BYTES {
             return refusal(StatusCode::PAYLOAD_TOO_LARGE, "the script is over the limit of 1MiB");
         }
+        let request = match serde_json::from_slice(&json) {
+            Ok(request) => request,
+            Err(error) => return refusal(StatusCode::BAD_REQUEST, &error.to_string()),
+        };
         let lab = self.lab.lock().unwrap_or_else(PoisonError::into_inner);
-        let reply = playground::run(&*lab, &String::from_utf8_lossy(&script));
+        let reply = self.playground.reply(&*lab, request);
         let json = serde_json::to_string(&reply).expect("every key is a string");
         response(StatusCode::OK, "application/json", json)
     }
@@ -117,7 +122,8 @@ mod tests {
     use super::*;
 
     fn status(method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> u16 {
-        let site = Site { page: String::new(), lab: Mutex::new(Simulator::default()) };
+        let playground = Playground { script: String::new(), course: Default::default() };
+        let site = Site { page: String::new(), playground, lab: Mutex::new(Simulator::default()) };
         let request = Request::builder().method(method).uri(path);
         let request = headers.iter().fold(request, |it, (name, value)| it.header(*name, *value));
         site.answer(&mut request.body(body.to_owned().into()).unwrap()).status().as_u16()
@@ -127,7 +133,7 @@ mod tests {
 
     #[test]
     fn only_its_own_page_is_answered() {
-        let post = |headers: &[_]| status("POST", "/run", headers, "cluster 1");
+        let post = |headers: &[_]| status("POST", "/run", headers, r#"{"script": "cluster 1"}"#);
         assert_eq!(post(&[OWN, ("origin", "http://127.0.0.1:7000")]), 200);
         assert_eq!(post(&[("host", "localhost:80")]), 200);
         assert_eq!(post(&[]), 403);
@@ -147,7 +153,10 @@ mod tests {
 
     #[test]
     fn a_script_has_a_largest_size() {
-        assert_eq!(status("POST", "/run", &[OWN], &"#".repeat(SCRIPT_BYTES)), 200);
-        assert_eq!(status("POST", "/run", &[OWN], &"#".repeat(SCRIPT_BYTES + 1)), 413);
+        let post = |bytes: usize| {
+            status("POST", "/run", &[OWN], &format!(r#"{{"script":"{}"}}"#, "#".repeat(bytes - 13)))
+        };
+        assert_eq!([post(REQUEST_BYTES), post(REQUEST_BYTES + 1)], [200, 413]);
+        assert_eq!(status("POST", "/run", &[OWN], "cluster 1"), 400);
     }
 }

@@ -8,7 +8,7 @@ use futures_util::future::LocalBoxFuture;
 use openraft::raft::{AppendEntriesResponse, VoteResponse};
 use openraft::type_config::TypeConfigExt;
 use openraft::type_config::alias::VoteOf;
-use quorumlab_model::event::{DownCause, Report};
+use quorumlab_model::event::{DownCause, LogId, Report};
 use quorumlab_model::settings::Defect;
 use quorumlab_model::{Name, Settings};
 use quorumlab_node::wire::{Call, Envelope, Message, Reply};
@@ -89,6 +89,14 @@ impl<C: Types, H: Environment<C>> Environment<C> for Tampering<C, H> {
 
     fn report(&self, report: Report) {
         self.honest.report(report);
+    }
+
+    fn is_recorded(&self) -> bool {
+        self.honest.is_recorded()
+    }
+
+    fn proposed(&self, entropy: u64, entry: LogId) {
+        self.honest.proposed(entropy, entry);
     }
 
     fn took_over(&self, kept: u64) {

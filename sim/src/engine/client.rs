@@ -150,8 +150,13 @@ impl<A: Application> Simulation<A> {
         cluster: ClusterId,
         request: &Request,
     ) -> Result<ClientCall, EngineError> {
-        let write =
-            |key: &str, value: &str| Write::new(key, value, self.world.draw(via, Rng::next_u64));
+        let write = |key: &str, value: &str| {
+            let entropy = self.world.draw(via, Rng::next_u64);
+            if let Some(writes) = &self.world.recorded_writes {
+                writes.borrow_mut().insert(entropy, id);
+            }
+            Write::new(key, value, entropy)
+        };
         Ok(match request {
             Request::Put { key, value } | Request::ApiPut { key, value } => {
                 ClientCall::Write(write(key, value))

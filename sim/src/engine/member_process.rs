@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
 use quorumlab_model::Name;
-use quorumlab_model::event::{ClusterId, DownCause, EventKind, Report};
+use quorumlab_model::event::{ClusterId, DownCause, EventKind, LogId, Report};
 use quorumlab_node::codec::{decode, encode};
 use quorumlab_node::wire::Envelope;
 use quorumlab_node::{
@@ -63,6 +63,19 @@ impl<C: Types> Environment<C> for MemberProcess {
 
     fn report(&self, report: Report) {
         World::with(|world| world.report(self.machine, report));
+    }
+
+    fn is_recorded(&self) -> bool {
+        World::with(|world| world.recorded_writes.is_some())
+    }
+
+    fn proposed(&self, entropy: u64, entry: LogId) {
+        World::with(|world| {
+            let writes = world.recorded_writes.as_ref();
+            if let Some(id) = writes.and_then(|it| it.borrow().get(&entropy).copied()) {
+                world.emit(EventKind::Proposed { id, node: world.name_of(self.machine), entry });
+            }
+        });
     }
 
     fn took_over(&self, kept: u64) {

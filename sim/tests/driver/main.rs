@@ -1,7 +1,9 @@
 //! The driver on the simulator: what each step does, and when each expectation holds and fails.
 
 mod expectations;
+mod explanations;
 mod fine_print;
+mod lessons;
 mod members;
 mod plain_openraft;
 mod properties;

@@ -10,7 +10,7 @@ use quorumlab_sim::Simulator;
 
 use crate::plan;
 
-fn config(cases: u32) -> Config {
+pub fn config(cases: u32) -> Config {
     Config {
         cases: std::env::var("PROPTEST_CASES").map_or(cases, |asked| asked.parse().unwrap()),
         rng_seed: RngSeed::Fixed(1),
@@ -52,7 +52,7 @@ fn fault() -> impl Strategy<Value = String> {
 }
 
 /// Ends with an action.
-fn troubled_cluster() -> impl Strategy<Value = String> {
+pub fn troubled_cluster() -> impl Strategy<Value = String> {
     let settings = (select(&["2+1", "2+2", "3+2"][..]), select(&["etcd", "etcd", "openraft"][..]));
     (settings, select(&[0, 10][..]), vec((millis(), fault()), 1..4)).prop_map(
         |((cluster, behaviour), writes, faults)| {

@@ -27,7 +27,8 @@ fn sabotage(expectation: &Expectation) -> Vec<String> {
         Expectation::SucceedWithin { .. }
         | Expectation::SucceedFor { .. }
         | Expectation::ApiUp { .. }
-        | Expectation::WriteSuccess { .. } => {
+        | Expectation::WriteSuccess { .. }
+        | Expectation::WriteGap { .. } => {
             any_of(&[OUTAGE, "disk all stall\nwait 1E", "freeze all"])
         }
         Expectation::Answered { .. } => any_of(&["disk all stall\nburst 1 via leader"]),
@@ -45,6 +46,9 @@ fn sabotage(expectation: &Expectation) -> Vec<String> {
             "disk all fsync 0s\nlink all all rtt 1ms\nwait 3s",
         ]),
         Expectation::Count { counter, .. } => match counter {
+            Counter::Leaders => {
+                any_of(&["let old = leader\nfreeze old\nisolate old\nwait 5E\nthaw old\nwait 1ms"])
+            }
             Counter::LostWrites => any_of(&["wipe all"]),
             Counter::WritableClusters => vec![format!("{REPAIR}\n{SPLIT}")],
             Counter::Elections => {
@@ -112,4 +116,4 @@ macro_rules! folders {
     )*};
 }
 
-folders!(basics, claims, etcd, incidents, lessons, regressions, runbooks);
+folders!(basics, challenges, claims, etcd, incidents, lessons, regressions, runbooks);

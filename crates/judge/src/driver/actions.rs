@@ -171,6 +171,8 @@ fn elect(operator: &mut Operator, who: &Who) -> Result<(), StepError> {
         if let Some(leader) = view.leader().cloned() {
             operator.testbed().send(&leader, Request::Transfer { to }, Purpose::Step)?;
             attempts += 1;
+        } else if operator.patience == Patience::GoesOn {
+            return Err(StepError::Refused("there is no leader to hand over".to_owned()));
         }
         if operator.patience != Patience::Waits {
             return operator.pursue(goal);

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use quorumlab_model::scenario::Expectation;
+use quorumlab_model::settings::EtcdRules;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -16,8 +17,6 @@ use crate::engine::Until;
 use crate::expectations::{LastAction, Progress, Ruling};
 use crate::observed::Observed;
 
-/// How long etcd wants its members connected before it changes the membership.
-const SETTLED_AFTER: Duration = Duration::from_secs(5);
 /// How many election timeouts a cluster gets to form.
 const ELECTIONS_TO_FORM: u32 = 30;
 /// Bounds a batch of events, and how far a run goes on after a violation.
@@ -55,7 +54,7 @@ impl<'a> Clock<'a> {
         let has_leader = |clock: &Self| clock.seen().cluster.leader().is_some();
         let give_up = self.now() + settings.election * ELECTIONS_TO_FORM;
         if self.pass_until(give_up, has_leader)? {
-            self.pass(SETTLED_AFTER)?;
+            self.pass(EtcdRules::HEALTH_INTERVAL)?;
         }
         let now = self.now();
         self.load.start(settings, now);

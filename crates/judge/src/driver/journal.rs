@@ -53,7 +53,7 @@ impl<'a> Journal<'a> {
     }
 
     pub fn absorb(&mut self, event: Event) {
-        if !matches!(event.kind, EventKind::Step { .. } | EventKind::Message { .. }) {
+        if !(matches!(event.kind, EventKind::Step { .. }) || event.kind.is_only_recorded()) {
             event.hash(&mut self.hasher);
         }
         self.reach.observe(&event, &self.checker, &self.seen.cluster);
@@ -91,6 +91,7 @@ impl<'a> Journal<'a> {
         seed: u64,
         script_start: Duration,
         steps: Vec<StepOutcome>,
+        interrupted: Option<StepOutcome>,
         traffic_hash: u64,
     ) -> Outcome {
         traffic_hash.hash(&mut self.hasher);
@@ -101,6 +102,7 @@ impl<'a> Journal<'a> {
             simulated: self.seen.now,
             trace_hash: self.hasher.finish(),
             steps,
+            interrupted,
             violations: findings.violations,
             reached: self.reached,
             reach: self.reach,

@@ -20,6 +20,7 @@ pub struct Walk<'a> {
     options: RunOptions,
     script: &'a [Located<Step>],
     steps: Vec<StepOutcome>,
+    interrupted: Option<StepOutcome>,
     start: Option<Duration>,
     /// The steps from this one on have yet to be given their write gap.
     since_action: usize,
@@ -28,7 +29,15 @@ pub struct Walk<'a> {
 impl<'a> Walk<'a> {
     pub fn new(clock: Clock<'a>, options: RunOptions) -> Self {
         let script = &clock.seen().plan.scenario.steps;
-        Self { clock, options, script, steps: Vec::new(), start: None, since_action: 0 }
+        Self {
+            clock,
+            options,
+            script,
+            steps: Vec::new(),
+            interrupted: None,
+            start: None,
+            since_action: 0,
+        }
     }
 
     pub fn run(mut self, seed: u64) -> Result<Outcome, RunError> {
@@ -44,7 +53,7 @@ impl<'a> Walk<'a> {
         }
         let start = self.start.unwrap_or(self.clock.now());
         let Testbed { engine, journal, .. } = self.clock.testbed;
-        Ok(journal.close(seed, start, self.steps, engine.traffic_hash()))
+        Ok(journal.close(seed, start, self.steps, self.interrupted, engine.traffic_hash()))
     }
 
     fn walk(&mut self) -> Result<(), Halt> {
@@ -55,7 +64,9 @@ impl<'a> Walk<'a> {
         for (index, step) in self.script.iter().enumerate() {
             let started = self.clock.now();
             self.clock.testbed.journal.note(EventKind::Step { index });
-            let outcome = self.step(index, step, started)?;
+            let outcome = self.step(index, step, started).inspect_err(|_| {
+                self.interrupted = Some(self.outcome(step, started, Verdict::Done));
+            })?;
             let stops = matches!(outcome.verdict, Verdict::Refused { expected: false, .. });
             self.steps.push(outcome);
             if stops && !self.options.keep_going {
@@ -102,9 +113,7 @@ impl<'a> Walk<'a> {
             Step::Try(action) if self.options.keep_going => {
                 self.act(index, action, Patience::Follows)?
             }
-            Step::Try(action) => {
-                self.act(index, action, Patience::GoesOn).map(|_| Verdict::Done)?
-            }
+            Step::Try(action) => self.act(index, action, Patience::GoesOn)?,
         };
         Ok(self.outcome(step, started, verdict))
     }
@@ -164,6 +173,7 @@ impl<'a> Walk<'a> {
             frozen: view.frozen().cloned().collect(),
             covered: Vec::new(),
             write_gap: WriteGap::default(),
+            faults: self.clock.testbed.faults.in_force(),
         }
     }
 

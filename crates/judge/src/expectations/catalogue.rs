@@ -11,6 +11,7 @@ use super::elections::Elections;
 use super::fails_for::FailsFor;
 use super::fold::{Fold, LastAction, Ruling};
 use super::leader::Leader;
+use super::leaders::Leaders;
 use super::lost_writes::LostWrites;
 use super::membership::{Seated, Seats};
 use super::no_leader::NoLeader;
@@ -22,6 +23,7 @@ use super::value::Value;
 use super::via::Via;
 use super::within::Within;
 use super::writable_clusters::WritableClusters;
+use super::write_gap::WriteGap;
 use super::{write_latency, write_success};
 use crate::observed::Observed;
 use crate::outcome::{Measure, Verdict};
@@ -75,7 +77,9 @@ pub fn fold<'a>(
         Expectation::WriteSuccess { ref via, .. } => {
             Box::new(BackgroundWrites::new(via, action, write_success::share))
         }
+        Expectation::WriteGap { .. } => Box::new(WriteGap::default()),
         Expectation::Count { counter, .. } => match counter {
+            Counter::Leaders => Box::new(Leaders::default()),
             Counter::Elections => Box::new(Elections::new(action)),
             Counter::ControllerRestarts => Box::new(ControllerRestarts::new(action)),
             Counter::LostWrites => Box::new(LostWrites::default()),
@@ -102,9 +106,10 @@ pub enum Start {
 pub fn start(expectation: &Expectation) -> Start {
     match expectation {
         Expectation::Count { counter, .. } => match counter {
-            Counter::LostWrites | Counter::WritableClusters => Start::Run,
+            Counter::Leaders | Counter::LostWrites | Counter::WritableClusters => Start::Run,
             Counter::Elections | Counter::ControllerRestarts => Start::LastAction,
         },
+        Expectation::WriteGap { .. } => Start::Run,
         Expectation::StepsDown { .. }
         | Expectation::SucceedWithin { .. }
         | Expectation::ApiUp { .. }
@@ -146,9 +151,11 @@ pub fn hold_to_limit(expectation: &Expectation, mut ruling: Ruling, seen: &Obser
         (Expectation::Count { comparison, limit, .. }, Some(Measure::Count(count))) => {
             comparison.holds(count, *limit)
         }
-        (Expectation::WriteLatency { comparison, limit, .. }, Some(Measure::Latency(median))) => {
-            comparison.holds(median, seen.span(*limit))
-        }
+        (
+            Expectation::WriteLatency { comparison, limit, .. }
+            | Expectation::WriteGap { comparison, limit },
+            Some(Measure::Latency(time)),
+        ) => comparison.holds(time, seen.span(*limit)),
         (Expectation::WriteSuccess { comparison, limit, .. }, Some(Measure::Share(share))) => {
             comparison.holds(share, *limit)
         }

@@ -12,6 +12,7 @@ mod elections;
 mod fails_for;
 mod fold;
 mod leader;
+mod leaders;
 mod lineage;
 mod lost_writes;
 mod membership;
@@ -27,6 +28,7 @@ mod via;
 mod window;
 mod within;
 mod writable_clusters;
+mod write_gap;
 mod write_latency;
 mod write_success;
 

@@ -24,7 +24,12 @@ pub(super) fn judge(source: &Source) -> Result<Judgement, InputError> {
         Ruling::Broken { effect, answered } => {
             let description =
                 format!("no order of the operations explains {}", values.describe(effect));
-            Verdict::NotLinearizable(Culprit { description, at: None, line: Some(answered) })
+            Verdict::NotLinearizable(Culprit {
+                description,
+                at: None,
+                requests: Vec::new(),
+                line: Some(answered),
+            })
         }
     };
     let unjudged_keys = usize::from(verdict == Verdict::Unknown);

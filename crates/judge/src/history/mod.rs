@@ -16,6 +16,7 @@ mod tests;
 use std::time::Duration;
 
 use quorumlab_model::limits::at_most;
+use quorumlab_model::request::RequestId;
 use quorumlab_model::{InputError, Source, trace};
 
 pub(crate) use self::recorder::Recorder;
@@ -93,6 +94,8 @@ pub struct Culprit {
     pub description: String,
     /// In a run or a trace.
     pub at: Option<Duration>,
+    /// In a run or a trace: the request itself, and then those that it contradicts.
+    pub requests: Vec<RequestId>,
     /// In a Jepsen log.
     pub line: Option<usize>,
 }

@@ -35,6 +35,7 @@ struct Key {
 }
 
 struct Call {
+    id: RequestId,
     operation: Operation,
     /// Who answered. With no answer it may have reached any cluster.
     cluster: Option<ClusterId>,
@@ -90,7 +91,7 @@ impl Recorder {
         };
         self.open.insert(id, (name.clone(), key.calls.len()));
         let operation = Operation { effect, asked: key.times.len(), answered: None };
-        key.calls.push(Call { operation, cluster: None, refused: false });
+        key.calls.push(Call { id, operation, cluster: None, refused: false });
         key.times.push(at);
     }
 
@@ -111,6 +112,7 @@ impl Recorder {
                         culprits.push(Culprit {
                             description,
                             at: Some(key.times[answered]),
+                            requests: key.contradiction(answered),
                             line: None,
                         });
                     }
@@ -146,6 +148,33 @@ impl Key {
         call.cluster = Some(*cluster);
         call.operation = Operation { effect, answered: Some(self.times.len()), ..call.operation };
         self.times.push(at);
+    }
+
+    /// The request that got this answer, the write of the value that it found, and what was last
+    /// acknowledged before it was sent: the last write, and any later read of another value.
+    fn contradiction(&self, answered: usize) -> Vec<RequestId> {
+        let calls = || self.calls.iter().filter(|call| !call.refused);
+        let Some(culprit) = calls().find(|call| call.operation.answered == Some(answered)) else {
+            return Vec::new();
+        };
+        let Operation { effect, asked, .. } = culprit.operation;
+        let found = effect.requires();
+        let source = calls().rfind(|Call { operation, .. }| {
+            operation.asked < answered && found.is_some() && operation.effect.writes() == found
+        });
+        let last_before = |wanted: &dyn Fn(Effect) -> bool| {
+            let over = |call: &&Call| call.operation.answered.is_some_and(|at| at < asked);
+            let before = calls().filter(over).filter(|call| call.cluster == culprit.cluster);
+            before
+                .filter(|call| wanted(call.operation.effect))
+                .max_by_key(|it| it.operation.answered)
+        };
+        let write = last_before(&|it| it.writes().is_some());
+        let read = last_before(&|it| matches!(it, Effect::Read(value) if Some(value) != found))
+            .filter(|read| read.operation.answered > write.and_then(|it| it.operation.answered));
+        let others =
+            BTreeSet::from_iter([source, write, read].into_iter().flatten().map(|it| it.id));
+        [culprit.id].into_iter().chain(others.into_iter().filter(|id| *id != culprit.id)).collect()
     }
 
     fn rule(&self, cluster: ClusterId) -> Ruling {

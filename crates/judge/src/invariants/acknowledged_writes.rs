@@ -5,6 +5,7 @@ use quorumlab_model::request::RequestId;
 
 use super::Check;
 use super::window::Window;
+use crate::outcome::Exhibit;
 use crate::storage::Commits;
 use crate::storage::Context;
 use crate::storage::show;
@@ -27,12 +28,19 @@ impl AcknowledgedWrites {
         while let Some((request, position)) = self.fresh.pop() {
             if !commits.covers(position) {
                 let detail = format!("a write was acknowledged at index {position}, uncommitted");
-                return Err((NAME, detail));
+                return Err((
+                    NAME,
+                    detail,
+                    vec![Exhibit::Request(request), Exhibit::Index(position)],
+                ));
             }
             if let Some(id) = commits.ids.id_at(position)
-                && self.settled.first(position, || (request, id)).0 != request
+                && let &mut (first, _) = self.settled.first(position, || (request, id))
+                && first != request
             {
-                return Err((NAME, format!("two writes were acknowledged at index {position}")));
+                let detail = format!("two writes were acknowledged at index {position}");
+                let both = [first, request].map(Exhibit::Request);
+                return Err((NAME, detail, [&both[..], &[Exhibit::Index(position)]].concat()));
             }
         }
         Ok(())
@@ -42,12 +50,19 @@ impl AcknowledgedWrites {
         let (Report::Committed { upto: id, .. } | Report::Applied { id, .. }) = *report else {
             return Ok(());
         };
-        let Some((_, (_, written))) = self.settled.at_or_before(id.index) else { return Ok(()) };
+        let Some((_, (request, written))) = self.settled.at_or_before(id.index) else {
+            return Ok(());
+        };
         let there = if member.log.holds(id) { member.log.id_at(written.index) } else { Some(id) };
         match there {
             Some(there) if there.index == written.index && there != *written => {
+                let exhibits = vec![Exhibit::Request(*request), Exhibit::Index(written.index)];
                 let (written, there) = (show(*written), show(there));
-                Err((NAME, format!("{written} was acknowledged, and {node} committed {there}")))
+                Err((
+                    NAME,
+                    format!("{written} was acknowledged, and {node} committed {there}"),
+                    exhibits,
+                ))
             }
             _ => Ok(()),
         }

@@ -7,6 +7,7 @@ use quorumlab_model::Name;
 use quorumlab_model::request::RequestId;
 
 use super::Check;
+use crate::outcome::Exhibit;
 use crate::storage::{Commits, StoredLog};
 
 #[derive(Default)]
@@ -31,7 +32,11 @@ impl CurrentReads {
                     "{via} served a read without entry {index}, which was committed before the \
                      read was sent"
                 );
-                Err(("current-reads", detail))
+                Err((
+                    "current-reads",
+                    detail,
+                    vec![Exhibit::Request(request), Exhibit::Index(index)],
+                ))
             }
             _ => Ok(()),
         }

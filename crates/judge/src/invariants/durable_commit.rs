@@ -5,6 +5,7 @@ use quorumlab_model::Name;
 use quorumlab_model::event::{LogId, Report};
 
 use super::Check;
+use crate::outcome::Exhibit;
 use crate::storage::{Context, show};
 
 pub(super) fn check(context: Context, report: &Report) -> Check {
@@ -17,7 +18,7 @@ pub(super) fn check(context: Context, report: &Report) -> Check {
         let id = show(upto);
         let detail =
             format!("{node} committed {id} while it was durable on {holders} of {all} voters");
-        return Err(("durable-commit", detail));
+        return Err(("durable-commit", detail, vec![Exhibit::Index(upto.index)]));
     }
     let Some(term) = member.term_won(node).filter(|term| *term > upto.term) else { return Ok(()) };
     if member.log.first_of(term).is_some_and(|own| shortfall(context, own).is_none()) {
@@ -32,7 +33,7 @@ pub(super) fn check(context: Context, report: &Report) -> Check {
         "{node} committed {} before any entry of its own term {term} was durable on a quorum",
         show(upto)
     );
-    Err(("commit-in-own-term", detail))
+    Err(("commit-in-own-term", detail, vec![Exhibit::Index(upto.index)]))
 }
 
 /// Whether a quorum may have taken the member for the leader of that term.

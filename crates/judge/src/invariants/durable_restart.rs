@@ -4,6 +4,7 @@ use quorumlab_model::Name;
 use quorumlab_model::event::{Report, Vote};
 
 use super::Check;
+use crate::outcome::Exhibit;
 use crate::storage::Context;
 use crate::storage::StoredLog;
 use crate::storage::show;
@@ -17,7 +18,7 @@ pub(super) fn check(Context { node, member, .. }: Context, report: &Report) -> C
             let mut promised = [member.last_flushed(), member.snapshot].into_iter().flatten();
             promised.find(|id| !found.holds(*id)).map_or(Ok(()), |id| {
                 let detail = format!("{node} restarted without {}, which it had flushed", show(id));
-                Err(("durable-log", detail))
+                Err(("durable-log", detail, vec![Exhibit::Entry(node.clone(), id.index)]))
             })
         }
         _ => Ok(()),
@@ -35,7 +36,8 @@ fn keeps_vote(node: &Name, member: &StoredLog, new: Option<&Vote>) -> Check {
     }
     let show = |vote: &Vote| format!("a vote for {} in term {}", vote.candidate, vote.term);
     let new = new.map_or("no vote".to_owned(), show);
-    Err(("durable-vote", format!("{node} had flushed {}, and went back to {new}", show(old))))
+    let detail = format!("{node} had flushed {}, and went back to {new}", show(old));
+    Err(("durable-vote", detail, vec![Exhibit::Member(node.clone())]))
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use quorumlab_model::event::{LogId, Report, Vote};
 
 use super::Check;
 use super::window::Window;
+use crate::outcome::Exhibit;
 use crate::storage::Context;
 
 /// Who voted, and where its log ended then.
@@ -36,7 +37,7 @@ impl ElectedByQuorum {
             "{node} won term {term}, though only {backers} of {all} voters had voted for it with \
              a log no newer than its own"
         );
-        Err(("elected-by-quorum", detail))
+        Err(("elected-by-quorum", detail, vec![Exhibit::Member(node.clone())]))
     }
 }
 

@@ -4,6 +4,7 @@ use quorumlab_model::event::{LogId, Report, Role};
 
 use super::Check;
 use super::window::Window;
+use crate::outcome::Exhibit;
 use crate::storage::Context;
 use crate::storage::show;
 
@@ -22,11 +23,12 @@ impl LeaderCompleteness {
                 if let Some((earlier, id)) = self.0.at_or_before(term.saturating_sub(1))
                     && !member.holds(*id)
                 {
+                    let exhibits = vec![Exhibit::Member(node.clone()), Exhibit::Index(id.index)];
                     let id = show(*id);
                     let detail = format!(
                         "{node} leads term {term} without {id}, committed in term {earlier}"
                     );
-                    return Err(("leader-completeness", detail));
+                    return Err(("leader-completeness", detail, exhibits));
                 }
             }
             _ => {}

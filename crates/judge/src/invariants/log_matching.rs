@@ -6,6 +6,7 @@ use quorumlab_model::event::{Entry, LogId, Report};
 
 use super::Check;
 use super::window::Window;
+use crate::outcome::Exhibit;
 use crate::storage::Context;
 use crate::storage::show;
 
@@ -47,7 +48,8 @@ impl LogMatching {
         };
         let detail =
             format!("{} {difference} on {node}, unlike earlier on {}", show(id), first.node);
-        Err(("log-matching", detail))
+        let exhibits = [node, &first.node].map(|it| Exhibit::Entry(it.clone(), id.index));
+        Err(("log-matching", detail, exhibits.into()))
     }
 }
 

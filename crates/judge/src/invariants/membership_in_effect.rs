@@ -6,6 +6,7 @@ use quorumlab_model::Name;
 use quorumlab_model::event::Report;
 
 use super::Check;
+use crate::outcome::Exhibit;
 use crate::storage::{Configuration, Context, StoredLog};
 use crate::words::voter_sets;
 
@@ -66,10 +67,11 @@ impl MembershipInEffect {
             belief.strikes = belief.strikes.saturating_add(1);
             if belief.strikes >= STRIKES {
                 let believed = voter_sets(&belief.voters, &belief.joint);
+                let exhibits = vec![Exhibit::Entry(node.clone(), logged.index)];
                 let logged = voter_sets(&logged.voters, &logged.joint);
                 let detail =
                     format!("{node} takes {believed} for the voters, but its log has {logged}");
-                return Err(("membership-in-effect", detail));
+                return Err(("membership-in-effect", detail, exhibits));
             }
         }
         Ok(())

@@ -26,11 +26,11 @@ use quorumlab_model::request::Request;
 use self::cluster::ClusterChecks;
 use crate::engine::Capabilities;
 use crate::history::{Recorder, Verdict};
-use crate::outcome::Violation;
+use crate::outcome::{Exhibit, Violation};
 use crate::storage::Context;
 
-/// An invariant's name, and what was seen.
-type Breach = (&'static str, String);
+/// An invariant's name, what was seen, and what shows it.
+type Breach = (&'static str, String, Vec<Exhibit>);
 type Check = Result<(), Breach>;
 
 /// To break one of these does no harm yet, so the run goes on to show what comes of it.
@@ -107,7 +107,8 @@ impl Checker {
         let judgement = std::mem::take(&mut self.history).judge();
         if let Verdict::NotLinearizable(culprit) = judgement.verdict {
             self.now = culprit.at.unwrap_or(now);
-            self.note(Err(("linearizability", culprit.description)));
+            let exhibits = culprit.requests.into_iter().map(Exhibit::Request).collect();
+            self.note(Err(("linearizability", culprit.description, exhibits)));
         }
         self.violations.sort_by_key(|it| PRECAUTIONS.contains(&it.invariant));
         Findings { violations: self.violations, unjudged_keys: judgement.unjudged_keys }
@@ -133,10 +134,10 @@ impl Checker {
     }
 
     fn note(&mut self, check: Check) {
-        if let Err((invariant, detail)) = check
+        if let Err((invariant, detail, exhibits)) = check
             && self.violations.iter().all(|known| known.invariant != invariant)
         {
-            self.violations.push(Violation { invariant, at: self.now, detail });
+            self.violations.push(Violation { invariant, at: self.now, detail, exhibits });
         }
     }
 }

@@ -4,13 +4,15 @@ use quorumlab_model::Name;
 use quorumlab_model::event::Report;
 
 use super::Check;
+use crate::outcome::Exhibit;
 
 pub(super) fn check(node: &Name, report: &Report) -> Check {
-    match report {
-        Report::Panicked(message) => Err(("no-panic", format!("{node} panicked: {message}"))),
-        Report::ApplicationBroke(message) => Err(("application", format!("on {node}: {message}"))),
-        _ => Ok(()),
-    }
+    let (invariant, detail) = match report {
+        Report::Panicked(message) => ("no-panic", format!("{node} panicked: {message}")),
+        Report::ApplicationBroke(message) => ("application", format!("on {node}: {message}")),
+        _ => return Ok(()),
+    };
+    Err((invariant, detail, vec![Exhibit::Member(node.clone())]))
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use quorumlab_model::event::{Report, Role};
 
 use super::Check;
 use super::window::Window;
+use crate::outcome::Exhibit;
 use crate::storage::Context;
 
 #[derive(Default)]
@@ -17,7 +18,12 @@ impl OneLeader {
         if first == node {
             return Ok(());
         }
-        Err(("one-leader-per-term", format!("{first} and {node} both led term {term}")))
+        let detail = format!("{first} and {node} both led term {term}");
+        Err((
+            "one-leader-per-term",
+            detail,
+            [first, node].map(|it| Exhibit::Member(it.clone())).into(),
+        ))
     }
 }
 

@@ -5,6 +5,7 @@ use quorumlab_model::event::{LogId, Report};
 
 use super::Check;
 use super::window::Window;
+use crate::outcome::Exhibit;
 use crate::storage::Commits;
 use crate::storage::Context;
 use crate::storage::show;
@@ -35,7 +36,8 @@ impl SameEntries {
             Report::Applied { id, digest, state } => {
                 if id.index > member.applied_end && Some(id.index - 1) > commits.inherited {
                     let (id, skipped) = (show(*id), member.applied_end);
-                    return Err((NAME, format!("{node} applied {id} but not entry {skipped}")));
+                    let detail = format!("{node} applied {id} but not entry {skipped}");
+                    return Err((NAME, detail, vec![Exhibit::Entry(node.clone(), skipped)]));
                 }
                 agrees(node, *id, commits)?;
                 self.reach(node, *id, Some(*digest), *state)
@@ -63,7 +65,12 @@ impl SameEntries {
         } else {
             "installed a snapshot with another state"
         };
-        Err((NAME, format!("at index {}, {node} {what} than {} had", id.index, first.node)))
+        let detail = format!("at index {}, {node} {what} than {} had", id.index, first.node);
+        Err((
+            NAME,
+            detail,
+            [node, &first.node].map(|it| Exhibit::Entry(it.clone(), id.index)).into(),
+        ))
     }
 }
 
@@ -72,6 +79,7 @@ fn agrees(node: &Name, id: LogId, commits: &Commits) -> Check {
         Some(committed) if committed != id => Err((
             NAME,
             format!("{node} took {} as committed, in place of {}", show(id), show(committed)),
+            vec![Exhibit::Index(id.index)],
         )),
         _ => Ok(()),
     }

@@ -14,7 +14,7 @@ use quorumlab_model::scenario::Who;
 use quorumlab_model::units::Span;
 use quorumlab_model::{Name, Plan};
 
-pub use self::cluster::{ClusterView, MemberState, Transition};
+pub use self::cluster::{ClusterView, MemberState, Membership, Transition};
 use self::delays::Delays;
 pub use self::inventory::{Group, Inventory, Standing, Unresolved};
 pub use self::requests::{LastGet, Operation, Requests, Sent, error_in};
@@ -90,7 +90,8 @@ impl<'a> Observed<'a> {
             }
             EventKind::Founded { .. }
             | EventKind::ControllersRestarted { .. }
-            | EventKind::Message { .. } => {}
+            | EventKind::Message { .. }
+            | EventKind::Proposed { .. } => {}
         }
         news
     }

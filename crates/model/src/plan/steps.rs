@@ -195,7 +195,10 @@ impl<'a> Checker<'a> {
                     .with_help("put it straight after the step that should be refused");
                 Err(Objection::to("refused", error))
             }
-            Expectation::Value(_) | Expectation::Refused(_) | Expectation::Count { .. } => Ok(()),
+            Expectation::Value(_)
+            | Expectation::Refused(_)
+            | Expectation::Count { .. }
+            | Expectation::WriteGap { .. } => Ok(()),
         }
     }
 

@@ -18,6 +18,8 @@ use crate::{InputError, Setting, Source, Topology};
 pub struct Scenario {
     pub source: Source,
     pub cluster: Located<Cluster>,
+    /// Where the `cluster` line's words end, or the `end` of an inline topology.
+    pub cluster_end: usize,
     pub settings: Vec<Located<Setting>>,
     pub steps: Vec<Located<Step>>,
 }

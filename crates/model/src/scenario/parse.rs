@@ -26,8 +26,8 @@ impl Scenario {
             let here = |error: InputError| error.at(&source, start..start + head.len());
             match (head, &cluster) {
                 ("cluster", None) => {
-                    let value = parse_cluster(&source, cursor, &mut lines)?;
-                    cluster = Some(Located { value, line, bytes: start..cursor.position() });
+                    let (value, end) = parse_cluster(&source, cursor, &mut lines)?;
+                    cluster = Some((Located { value, line, bytes: start..cursor.position() }, end));
                 }
                 (_, None) => return Err(hide_the_rest(here(no_cluster()))),
                 ("cluster", _) => return Err(here(InputError::new("`cluster` is given twice"))),
@@ -49,8 +49,8 @@ impl Scenario {
                 .map_err(here)?;
         }
         drop(lines);
-        let cluster = cluster.ok_or_else(|| no_cluster().at(&source, 0..0))?;
-        Ok(Self { source, cluster, settings, steps })
+        let (cluster, cluster_end) = cluster.ok_or_else(|| no_cluster().at(&source, 0..0))?;
+        Ok(Self { source, cluster, cluster_end, settings, steps })
     }
 }
 
@@ -78,11 +78,12 @@ fn hide_the_rest(mut error: InputError) -> InputError {
     error
 }
 
+/// The cluster, and where its text ends.
 fn parse_cluster(
     source: &Source,
     cursor: &mut Cursor<'_>,
     lines: &mut impl Iterator<Item = (usize, Range<usize>)>,
-) -> Parsed<Cluster> {
+) -> Parsed<(Cluster, usize)> {
     let start = cursor.next_start();
     let mut words = vec![cursor.text("a shorthand such as `2+1`, or a path")?];
     while !cursor.at_end() {
@@ -90,17 +91,20 @@ fn parse_cluster(
     }
     let bytes = start..cursor.position();
     if let Some(sizes) = Cluster::parse_shorthand(&source.text[bytes.clone()]) {
-        return sizes.map(Cluster::Shorthand).map_err(|error| error.at(source, bytes));
+        let sizes = sizes.map_err(|error| error.at(source, bytes.clone()))?;
+        return Ok((Cluster::Shorthand(sizes), bytes.end));
     }
     if words.len() > 1 || !words[0].is("inline") {
-        return Ok(Cluster::Files(words.into_iter().map(|word| word.text.into()).collect()));
+        let paths = words.into_iter().map(|word| word.text.into());
+        return Ok((Cluster::Files(paths.collect()), bytes.end));
     }
     let mut body_start = None;
     for (_, line) in lines {
         let start = *body_start.get_or_insert(line.start);
         let mut cursor = Cursor::new(source, line.clone());
         if cursor.accept("end") && cursor.at_end() {
-            return inline_topology(source, start..line.start).map(Cluster::Inline);
+            let topology = inline_topology(source, start..line.start)?;
+            return Ok((Cluster::Inline(topology), cursor.position()));
         }
     }
     Err(InputError::new("`cluster inline` has no `end`")

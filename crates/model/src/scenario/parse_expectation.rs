@@ -20,6 +20,7 @@ const SUBJECTS: &[&str] = &[
     "refused",
     "write-latency",
     "write-success",
+    "write-gap",
 ];
 
 pub(super) fn expectation(cursor: &mut Cursor<'_>) -> Parsed<Expectation> {
@@ -61,6 +62,10 @@ pub(super) fn expectation(cursor: &mut Cursor<'_>) -> Parsed<Expectation> {
             via: cursor.who_after("via")?,
             comparison: comparison(cursor)?,
             limit: cursor.value("a percentage")?,
+        },
+        "write-gap" => Expectation::WriteGap {
+            comparison: comparison(cursor)?,
+            limit: cursor.value("a duration")?,
         },
         subject if traffic.contains(&subject) => requests(subject.parse()?, cursor)?,
         counter => Expectation::Count {

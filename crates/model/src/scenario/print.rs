@@ -226,6 +226,7 @@ impl Display for Expectation {
             Self::WriteSuccess { via, comparison, limit } => {
                 write!(f, "write-success via {via} {comparison} {limit}")
             }
+            Self::WriteGap { comparison, limit } => write!(f, "write-gap {comparison} {limit}"),
         }
     }
 }

@@ -286,6 +286,11 @@ pub enum Expectation {
         comparison: Comparison,
         limit: Share,
     },
+    /// The longest time without an acknowledged write.
+    WriteGap {
+        comparison: Comparison,
+        limit: Span,
+    },
 }
 
 impl Expectation {
@@ -309,7 +314,8 @@ impl Expectation {
             | Self::Value(_)
             | Self::Refused(_)
             | Self::WriteLatency { .. }
-            | Self::WriteSuccess { .. } => false,
+            | Self::WriteSuccess { .. }
+            | Self::WriteGap { .. } => false,
         }
     }
 }
@@ -337,6 +343,8 @@ impl Traffic {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Counter {
     Elections,
+    /// The most members that were awake and claimed to lead at one moment.
+    Leaders,
     LostWrites,
     WritableClusters,
     /// Times that the Kubernetes controllers lost their lease since the last action.
@@ -345,6 +353,7 @@ pub enum Counter {
 
 keywords!(Counter, "metric", {
     Elections => "elections",
+    Leaders => "leaders",
     LostWrites => "lost-writes",
     WritableClusters => "writable-clusters",
     ControllerRestarts => "controller-restarts",

@@ -28,6 +28,8 @@ pub struct EtcdRules {
 }
 
 impl EtcdRules {
+    /// How long a connection must have lasted before the strict check counts it as healthy.
+    pub const HEALTH_INTERVAL: Duration = Duration::from_secs(5);
     /// Entries that are kept behind a snapshot, so that a slow follower needs none.
     pub const CATCH_UP_ENTRIES: u64 = 5000;
     /// Linux's longest pause between two retransmissions.

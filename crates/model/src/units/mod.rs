@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use spikes::Spikes;
-pub use text::{format_duration, parse_duration};
+pub use text::{format_duration, format_measured, parse_duration};
 pub(crate) use text::{parse_count, parse_per_million};
 
 /// A duration in a scenario: `250ms`, or `2.2E` for a multiple of the election timeout.

@@ -122,6 +122,18 @@ pub fn parse_duration(text: &str) -> Result<Duration, InputError> {
     TIME.parse(text).map(Duration::from_nanos)
 }
 
+/// About three figures: `4.2 ms`, `57 ms`, `1.45 s`, `93.0 s`.
+pub fn format_measured(duration: Duration) -> String {
+    let seconds = duration.as_secs_f64();
+    match duration.as_micros() {
+        0 => "0 ms".into(),
+        1..9_950 => format!("{:.1} ms", seconds * 1e3),
+        9_950..999_500 => format!("{:.0} ms", seconds * 1e3),
+        999_500..9_995_000 => format!("{seconds:.2} s"),
+        _ => format!("{seconds:.1} s"),
+    }
+}
+
 /// Prints a duration exactly, as [`parse_duration`] reads it.
 pub fn format_duration(duration: Duration) -> String {
     let nanos = duration.as_nanos();

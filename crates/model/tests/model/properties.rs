@@ -98,6 +98,7 @@ prop_compose! {
             Count { counter, comparison, limit: count },
             WriteLatency { via: who(), comparison, limit: span },
             WriteSuccess { via: who(), comparison, limit: share },
+            WriteGap { comparison, limit: span },
         ];
         let others = [
             Step::Wait(span),

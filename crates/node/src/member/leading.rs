@@ -30,10 +30,15 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             }
             Proposal::Write(write) => {
                 self.note_proposed(proposal);
-                let (author, write) = (application.clone(), write.clone());
+                let proposals = self.log.proposals.as_ref();
+                proposals
+                    .inspect(|it| it.add(application, write, self.metrics(|m| m.current_term)));
+                let (author, own) = (application.clone(), write.clone());
                 let append =
-                    async move |raft: RaftOf<A>| raft.client_write(author.command(&write)).await;
-                match self.commit(append).await {
+                    async move |raft: RaftOf<A>| raft.client_write(author.command(&own)).await;
+                let committed = self.commit(append).await;
+                proposals.inspect(|it| it.withdraw(write));
+                match committed {
                     Ok(written) => Decision::At {
                         index: written.log_id.index,
                         changed: application.changed(&written.data),

@@ -7,6 +7,7 @@ use openraft::entry::{RaftEntry, RaftPayload};
 use openraft::storage::{RaftLogReader, RaftLogStorage};
 use openraft::type_config::TypeConfigExt;
 use openraft::{LogIdOptionExt, LogIndexOptionExt, Membership, RaftMetrics};
+use quorumlab_model::event::{Peer, Report};
 use quorumlab_model::settings::Defect;
 use tracing::info;
 
@@ -61,6 +62,15 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             "{} a change in its strict check",
             if verdict.is_ok() { "accepts" } else { "refuses" }
         );
+        if verdict.is_err() {
+            let others = view.voters.iter().zip(voters).filter(|(id, _)| **id != self.id());
+            let peers = others.map(|(&id, Voter { started, connected_for })| Peer {
+                name: self.name_of(id),
+                started,
+                connected_for,
+            });
+            self.reporter.report(Report::StrictCheckRefused { peers: peers.collect() });
+        }
         verdict
     }
 

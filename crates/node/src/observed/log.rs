@@ -5,6 +5,7 @@ use std::io;
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
+use openraft::entry::RaftEntry;
 use openraft::storage::{IOFlushed, LogState, RaftLogReader, RaftLogStorage};
 use openraft::type_config::TypeConfigExt;
 use openraft::type_config::alias::{LogIdOf, VoteOf};
@@ -13,13 +14,15 @@ use openraft::{LogIdOptionExt, OptionalSend};
 use quorumlab_model::event::Report;
 use tokio::sync::Mutex;
 
-use super::{Reporter, StorageFaults};
+use super::{Proposals, Reporter, StorageFaults};
 use crate::Types;
 
 pub(crate) struct ObservedLog<C: Types, L> {
     reporter: Reporter<C>,
     faults: StorageFaults,
     shared: Arc<Mutex<Shared<L>>>,
+    /// Kept only in a recorded run.
+    pub proposals: Option<Proposals<C>>,
 }
 
 struct Shared<L> {
@@ -29,12 +32,13 @@ struct Shared<L> {
 
 impl<C: Types, L> ObservedLog<C, L> {
     pub fn new(reporter: Reporter<C>, faults: StorageFaults, store: L, term: u64) -> Self {
-        Self { reporter, faults, shared: Arc::new(Mutex::new(Shared { store, term })) }
+        let proposals = reporter.0.is_recorded().then(Proposals::default);
+        Self { reporter, faults, shared: Arc::new(Mutex::new(Shared { store, term })), proposals }
     }
 
     pub fn share(&self) -> Self {
         let (reporter, faults) = (self.reporter.clone(), self.faults.clone());
-        Self { reporter, faults, shared: self.shared.clone() }
+        Self { reporter, faults, shared: self.shared.clone(), proposals: self.proposals.clone() }
     }
 }
 
@@ -107,9 +111,11 @@ impl<C: Types, L: RaftLogStorage<C>> RaftLogStorage<C> for ObservedLog<C, L> {
         let entries: Vec<C::Entry> = entries.into_iter().collect();
         let mut last = None;
         for entry in &entries {
-            let entry = self.reporter.entry(entry);
-            last = Some(entry.id);
+            let (id, entry) = (entry.log_id(), self.reporter.entry(entry));
+            let write = self.proposals.as_ref().and_then(|it| it.take(&id, entry.digest));
+            let id = *last.insert(entry.id);
             self.reporter.report(Report::Appended(entry));
+            write.into_iter().for_each(|entropy| self.reporter.0.proposed(entropy, id));
         }
         let (signal, flushed) = C::oneshot::<io::Result<()>>();
         let (reporter, faults) = (self.reporter.clone(), self.faults.clone());

@@ -4,6 +4,7 @@
 mod faults;
 mod log;
 mod machine;
+mod proposals;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ use quorumlab_model::event::{Base, Entry, LogId, Report, Vote};
 pub(crate) use faults::StorageFaults;
 pub(crate) use log::ObservedLog;
 pub(crate) use machine::{ObservedMachine, SharedMachine};
+use proposals::Proposals;
 
 use crate::codec::digest;
 use crate::{Environment, MemberId, Types};

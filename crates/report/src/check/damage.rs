@@ -37,5 +37,6 @@ pub fn damage(subject: &Subject, row: &Row, case: &Case) -> Damage {
         members: members.collect(),
         sites: effect.sites.iter().cloned().collect(),
         links: effect.links.iter().cloned().collect(),
+        severed: Vec::new(),
     }
 }

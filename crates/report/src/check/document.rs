@@ -5,6 +5,8 @@ use super::answers::answers;
 use super::damage::damage;
 use super::{Checked, suggestion, words};
 use crate::document::{Block, Document, Figure, Prose, Section, Series, Span, Table, TableRow};
+use crate::names::ShortNames;
+use crate::text::list;
 use crate::{breaches, layout, state};
 
 pub fn document(checked: &Checked) -> Document {
@@ -12,8 +14,13 @@ pub fn document(checked: &Checked) -> Document {
     let (passed, badge) = badge(checked);
     let lead = check.health.iter().filter(|it| it.was_probed || !it.is_whole()).map(state::verdict);
     let gates = requirements.iter().map(|&requirement| gate(check, requirement));
-    let answers =
-        answers(check).map(|it| [Block::Heading(it.question.into()), Block::list(it.lines)]);
+    let names = ShortNames::of(check.subject.topology.members());
+    let answers = answers(check).map(|it| {
+        [
+            Block::Heading(it.question.into()),
+            Block::list(it.lines.iter().map(|it| names.within(it))),
+        ]
+    });
     let warnings = check.warnings.iter().map(|it| format!("[{}] {}", it.code, it.message));
     Document {
         title: format!("check {title}"),
@@ -24,11 +31,11 @@ pub fn document(checked: &Checked) -> Document {
             breaches::section(effort),
             Section::new(lead.chain(gates).chain([Block::paragraph(words::verdict(check))])),
             layout::section(format!("{title}: {}.", words::summary(check)), &check.subject),
-            failures(check),
+            failures(check, &names),
             Section::titled("Four questions", answers.into_iter().flatten()),
             Section::titled("Warnings", warnings.map(Block::warning)),
             suggestions(check),
-            outages(check),
+            outages(check, &names),
             words::conditions(check).section(),
         ],
     }
@@ -43,7 +50,9 @@ fn badge(checked: &Checked) -> (bool, String) {
     }
     if !checked.requirements.is_empty() {
         let met = checked.meets_requirements();
-        return (met, if met { "requirements met" } else { "a requirement is not met" }.into());
+        let is_named = |it: &&Requirement| met || checked.check.shortfall(**it).is_some();
+        let named = list(checked.requirements.iter().filter(is_named));
+        return (met, format!("--require {named}: {}", if met { "met" } else { "not met" }));
     }
     let rows = words::telling(&checked.check);
     let (tried, survived) = (rows.clone().count(), rows.filter(|row| row.survives()).count());
@@ -70,7 +79,7 @@ fn gate(check: &Check, requirement: Requirement) -> Block {
     Block::Verdict(word, format!("--require {requirement}: {why}{caveat}"))
 }
 
-fn failures(check: &Check) -> Section {
+fn failures(check: &Check, names: &ShortNames) -> Section {
     let rows = words::table_lines(check).into_iter().map(|(row, case, cells)| TableRow {
         cells,
         good: Some(case.survives()),
@@ -78,8 +87,11 @@ fn failures(check: &Check) -> Section {
     });
     let disagreements =
         words::disagreements(check).into_iter().map(|it| Prose::labelled("(!)", it));
-    let table = Block::Table(Table::new(&words::HEADER, rows));
-    Section::titled("What it survives", [table, Block::list(disagreements)])
+    let table = Block::Table(Table::new(&words::HEADER, rows).with(names));
+    Section::titled(
+        "What it survives",
+        [table, Block::list(names.note()), Block::list(disagreements)],
+    )
 }
 
 fn suggestions(check: &Check) -> Section {
@@ -97,10 +109,11 @@ fn suggestions(check: &Check) -> Section {
     )
 }
 
-fn outages(check: &Check) -> Section {
+fn outages(check: &Check, names: &ShortNames) -> Section {
     let survived = words::table_lines(check).into_iter().filter(|(_, case, _)| case.survives());
     let series = survived.map(|(_, case, cells)| {
-        Series::new(format!("{}, leader {}", cells[0], cells[1]), case.outages.iter().copied())
+        let label = names.within(&format!("{}, leader {}", cells[0], cells[1]));
+        Series::new(label, case.outages.iter().copied())
     });
     let plot = Block::Figure(Figure::Spreads(series.collect()));
     Section::titled("Time until writes commit again", [plot])

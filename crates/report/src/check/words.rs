@@ -114,14 +114,25 @@ pub fn shortfall(check: &Check, requirement: Requirement) -> Option<String> {
     })
 }
 
-/// `in a, b` where they are all the voters asked in those sites, and otherwise `via a1, b1`.
+/// Whether these are all the sites, of which there are several.
+fn is_everywhere(subject: &Subject, sites: usize) -> bool {
+    sites > 1 && sites == subject.topology.sites().len()
+}
+
+/// `everywhere` or `in a, b` where they are all the voters asked in those sites, and otherwise
+/// `via a1, b1`.
 pub fn whereabouts(subject: &Subject, names: &[Name], asked: &Reach) -> String {
     let sites: Option<BTreeSet<_>> = names.iter().map(|it| subject.site_of(it)).collect();
     let everyone = asked.always.iter().chain(&asked.sometimes).chain(&asked.never);
     let mut others =
         everyone.filter(|name| !names.contains(name)).flat_map(|it| subject.site_of(it));
     match sites {
-        Some(sites) if !others.any(|site| sites.contains(site)) => format!("in {}", list(sites)),
+        Some(sites) if !others.any(|site| sites.contains(site)) => {
+            match is_everywhere(subject, sites.len()) {
+                true => "everywhere".into(),
+                false => format!("in {}", list(sites)),
+            }
+        }
         _ => format!("via {}", some_of(names)),
     }
 }
@@ -150,6 +161,7 @@ pub fn api(subject: &Subject, case: &Case) -> String {
         (true, true, _) => "nowhere".into(),
         (true, false, true) => "at times".into(),
         (false, _, true) => "workers".into(),
+        _ if is_everywhere(subject, api.from.always.len()) => "everywhere".into(),
         (_, _, false) => list(api.from.always.iter().map(Name::to_string).chain(unsure)),
     }
 }

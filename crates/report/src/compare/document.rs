@@ -15,6 +15,7 @@ pub fn document(comparison: &Comparison) -> Document {
         Some(Prose::from(total).then(Span::good_if(passed, &badge))),
     ];
     let closing = Section::titled("Summary", closing.into_iter().flatten().map(Block::Paragraph));
+    let busy = Section::new(comparison.busy.clone().map(Block::warning));
     let scenarios = comparison.scenarios.iter();
     let scenarios = scenarios.map(|pair| Section::titled(pair.sim.file(), scenario(pair)));
     Document {
@@ -22,7 +23,7 @@ pub fn document(comparison: &Comparison) -> Document {
         passed,
         badge,
         settings: None,
-        sections: scenarios.chain([closing]).collect(),
+        sections: [busy].into_iter().chain(scenarios).chain([closing]).collect(),
     }
 }
 
@@ -71,16 +72,21 @@ fn scenario(pair: &Pair) -> Vec<Block> {
             row.step.to_string(),
             cell(row.sim, sim.summary.seeds),
             cell(row.etcd, etcd.summary.seeds),
-            if row.agrees { "" } else { "differs" }.into(),
+            if row.agrees { "agree" } else { "DIFFER" }.into(),
         ];
-        TableRow { cells, good: Some(row.agrees), damage: None }
+        // A tick beside two failures would read as a pass.
+        let fails_on_both = row.agrees && !row.sim.passed(sim.summary.seeds);
+        TableRow { cells, good: (!fails_on_both).then_some(row.agrees), damage: None }
     });
     let [simulated, real] = engines(pair);
-    blocks.push(Block::Table(Table::new(&["line", "step", &simulated, &real, ""], rows)));
+    blocks.push(Block::Table(Table::new(&["line", "step", &simulated, &real, "verdicts"], rows)));
     blocks.extend(first_failure("simulator", sim));
     blocks.extend(first_failure("etcd", etcd));
     blocks.extend(pair.rows().map(|row| {
-        let series = vec![Series::of_step(&simulated, row.sim), Series::of_step(&real, row.etcd)];
+        let series = vec![
+            Series::of_step(&simulated, row.sim, sim.summary.seeds),
+            Series::of_step(&real, row.etcd, etcd.summary.seeds),
+        ];
         Block::Figure(Figure::Overlay(format!("{}: {}", row.sim.line, row.step), series))
     }));
     blocks
@@ -88,13 +94,13 @@ fn scenario(pair: &Pair) -> Vec<Block> {
 
 fn first_failure(engine: &str, run: &Run) -> Vec<Block> {
     let Some(outcome) = &run.summary.first_failure else { return Vec::new() };
-    let broken = outcome.violations.first().map(|it| format!("{}: {}", it.invariant, it.detail));
-    let failed = outcome.steps.iter().find_map(|step| {
+    let broken = outcome.violations.iter().map(|it| format!("{}: {}", it.invariant, it.detail));
+    let failed = outcome.steps.iter().filter_map(|step| {
         let (_, seen) = failure::complaint(step)?;
         Some(format!("line {}: {seen}", step.line))
     });
-    let cause = Prose::labelled(format!("{engine}:"), broken.or(failed).unwrap_or_default());
-    vec![Block::list([cause]), Block::Code(run.replay.of_seed(outcome.seed))]
+    let causes = broken.chain(failed).map(|it| Prose::labelled(format!("{engine}:"), it));
+    vec![Block::list(causes), Block::Code(run.replay.of_seed(outcome.seed))]
 }
 
 fn tally(comparison: &Comparison) -> String {

@@ -17,6 +17,8 @@ pub struct Comparison {
     /// A scenario that differs is decided by the majority of this many attempts on etcd.
     pub best_of: usize,
     pub scenarios: Vec<Pair>,
+    /// The warning that the machine was too busy for etcd's timings, if it was.
+    pub busy: Option<String>,
 }
 
 /// One scenario on both engines. If etcd cannot run it, neither did.
@@ -118,7 +120,7 @@ impl Pair {
 #[cfg(test)]
 mod tests {
     use quorumlab_judge::Summary;
-    use quorumlab_judge::outcome::Violation;
+    use quorumlab_judge::outcome::{Measure, Violation};
     use quorumlab_model::Plan;
 
     use super::*;
@@ -130,7 +132,12 @@ mod tests {
         let mut summary = Summary { seeds: 1, ..Summary::new(&plan) };
         (summary.steps[0].ran, summary.steps[0].held) = (1, u64::from(status == Passed));
         summary.failed_seeds.extend((status != Passed).then_some(0));
-        let violation = Violation { invariant: "any", at: Default::default(), detail: "".into() };
+        let violation = Violation {
+            invariant: "any",
+            at: Default::default(),
+            detail: "".into(),
+            exhibits: Vec::new(),
+        };
         summary.violations.extend((status == Broken).then_some((0, violation)));
         let replay = Replay::new("run", "x", []);
         Run { plan, etcd: None, first_seed: 0, skipped: None, summary, recorded: None, replay }
@@ -153,6 +160,26 @@ mod tests {
         assert_eq!(decide(3, &[Failed, Failed]), (Some(false), 2));
         assert_eq!(decide(3, &[Failed, Passed, Failed]), (Some(false), 3));
         assert_eq!(decide(3, &[Failed, Passed, Passed]), (Some(true), 3));
+    }
+
+    #[test]
+    fn a_page_keeps_the_failed_runs_in_sight_and_warns_of_a_busy_machine() {
+        let mut half = run(Failed);
+        half.summary.seeds = 2;
+        let step = &mut half.summary.steps[0];
+        (step.ran, step.held, step.measures) = (2, 1, vec![Measure::Elapsed(Default::default())]);
+        let comparison = Comparison {
+            etcd_version: EtcdVersion(3, 5, 16),
+            best_of: 1,
+            scenarios: vec![Pair::new(run(Failed), half)],
+            busy: Some("the machine was busy".into()),
+        };
+        let page = serde_json::to_string(&document(&comparison).sections).unwrap();
+        for part in
+            ["the machine was busy", r#""agree"],"good":null"#, r#""missed":[1,2],"share":0.5"#]
+        {
+            assert!(page.contains(part), "{part} is not in {page}");
+        }
     }
 
     #[test]

@@ -35,7 +35,8 @@ pub fn section(diagnosis: &Diagnosis) -> Section {
         damage: subject.map(|_| damage(diagnosis)),
     });
     let table = Table::new(&shown.iter().map(|&at| COLUMNS[at]).collect::<Vec<_>>(), rows);
-    let map = subject.map(|it| Block::Figure(Figure::Map { topology: it.topology.clone() }));
+    let map = subject
+        .map(|it| Block::Figure(Figure::Map { topology: it.topology.clone(), opening: None }));
     Section::titled("Members", map.into_iter().chain([Block::Table(table)]))
 }
 

@@ -71,6 +71,8 @@ pub(crate) enum Figure {
     Map {
         #[serde(skip)]
         topology: Topology,
+        /// What it shows until a row is picked, if not the topology as it is.
+        opening: Option<Damage>,
     },
     /// Further rows to pick for the map.
     Choices(Table),
@@ -99,7 +101,7 @@ impl Document {
 impl Section {
     pub(crate) fn topology(&self) -> Option<&Topology> {
         self.blocks.iter().find_map(|block| match block {
-            Block::Figure(Figure::Map { topology }) => Some(topology),
+            Block::Figure(Figure::Map { topology, .. }) => Some(topology),
             _ => None,
         })
     }

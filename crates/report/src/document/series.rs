@@ -16,6 +16,10 @@ pub struct Series {
     label: String,
     /// In ascending order. A longer list is thinned to evenly spaced quantiles.
     values: Vec<f64>,
+    /// The runs in which it failed or was not reached, and all the runs.
+    missed: Option<(u64, u64)>,
+    /// The share of the runs that gave a value.
+    share: f64,
 }
 
 impl Series {
@@ -26,16 +30,18 @@ impl Series {
             let quantile = |rank| values[rank * (values.len() - 1) / (MOST_VALUES - 1)];
             values = (0..MOST_VALUES).map(quantile).collect();
         }
-        Self { label: label.into(), values }
+        Self { label: label.into(), values, missed: None, share: 1.0 }
     }
 
     /// The times that a step measured, if it measures times.
-    pub fn of_step(label: impl Into<String>, step: &StepSummary) -> Self {
+    pub fn of_step(label: impl Into<String>, step: &StepSummary, runs: u64) -> Self {
         let times = step.measures.iter().filter_map(|measure| match measure {
             Measure::Elapsed(time) | Measure::Latency(time) => Some(*time),
             Measure::Count(_) | Measure::Share(_) => None,
         });
-        Self::new(label, times)
+        let missed = (step.held < runs).then_some((runs - step.held, runs));
+        let share = step.measures.len() as f64 / runs.max(1) as f64;
+        Self { missed, share, ..Self::new(label, times) }
     }
 
     pub fn is_empty(&self) -> bool {

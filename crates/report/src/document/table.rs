@@ -4,6 +4,7 @@ use quorumlab_model::Name;
 use serde::Serialize;
 
 use super::Span;
+use crate::names::ShortNames;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Table {
@@ -39,6 +40,8 @@ pub(crate) struct Damage {
     pub members: Vec<(Name, Standing, &'static str)>,
     pub sites: Vec<Name>,
     pub links: Vec<Name>,
+    /// Packets from the one member to the other are dropped.
+    pub severed: Vec<(Name, Name)>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -59,6 +62,14 @@ impl Table {
             columns: columns.iter().map(|it| it.to_string()).collect(),
             rows: rows.into_iter().map(Into::into).collect(),
         }
+    }
+
+    pub fn with(mut self, names: &ShortNames) -> Self {
+        for TableRow { cells, damage, .. } in &mut self.rows {
+            let texts = cells.iter_mut().chain(damage.as_mut().map(|it| &mut it.caption));
+            texts.for_each(|text| *text = names.within(text));
+        }
+        self
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the map shows for a step.
+//! What the map shows before the first step, and after each.
 
 use quorumlab_model::quorum::Failure;
 use quorumlab_model::{Name, Topology};
@@ -7,24 +7,49 @@ use quorumlab_study::rehearse::Row;
 use super::words::kind_and_name;
 use crate::document::{Damage, Standing};
 
-/// The membership after a step, less what one more failure takes.
+/// `all` also has the machines that join later.
+pub fn opening(first: &Topology, all: &Topology) -> Damage {
+    let members = all.members().into_iter().map(|name| {
+        let (standing, words) = match first.nodes.get(&name).filter(|node| node.is_member()) {
+            None => (Standing::Absent, "not a member"),
+            Some(node) if !node.started => (Standing::Down, "never started"),
+            Some(_) if first.learners().contains(&name) => (Standing::Learner, "learner"),
+            Some(_) => (Standing::Voter, "voter"),
+        };
+        (name, standing, words)
+    });
+    let caption = "The cluster before the first step".into();
+    Damage { caption, members: members.collect(), ..Damage::default() }
+}
+
+/// The cluster as a step and those before it leave it, less what one more failure takes.
 pub fn damage(topology: &Topology, row: &Row, failure: Option<&Failure>) -> Damage {
-    let mut damage = Damage::default();
-    let mut dark: Vec<Name> = Vec::new();
+    let faults = &row.faults;
+    let mut damage = Damage {
+        sites: faults.dark_sites.clone(),
+        links: faults.down.clone(),
+        severed: faults.severed.clone(),
+        ..Damage::default()
+    };
+    damage.sites.retain(|site| !topology.nodes_in(site).iter().any(|it| row.running.contains(it)));
+    let mut lost: Vec<Name> = Vec::new();
     match failure {
-        Some(Failure::Member(name)) => dark.push(name.clone()),
+        Some(Failure::Member(name)) => lost.push(name.clone()),
         Some(Failure::Link(name)) => damage.links.push(name.clone()),
         Some(Failure::Site(name)) => {
-            dark = topology.nodes_in(name);
+            lost = topology.nodes_in(name);
             damage.sites.push(name.clone());
         }
-        Some(Failure::Domain(name)) => dark = topology.nodes_in(name),
+        Some(Failure::Domain(name)) => lost = topology.nodes_in(name),
         None => {}
     }
     for name in topology.members() {
         let (standing, words) = match (row.voters.contains(&name), row.learners.contains(&name)) {
             (false, false) => (Standing::Absent, "not a member"),
-            _ if dark.contains(&name) => (Standing::Down, "lost next"),
+            _ if faults.unpowered.contains(&name) => (Standing::Down, "no power"),
+            _ if !row.running.contains(&name) => (Standing::Down, "not running"),
+            _ if lost.contains(&name) => (Standing::Down, "lost next"),
+            _ if faults.stalled.contains(&name) => (Standing::Down, "disk hung"),
             (true, _) => (Standing::Voter, "voter"),
             (false, true) => (Standing::Learner, "learner"),
         };
@@ -34,7 +59,7 @@ pub fn damage(topology: &Topology, row: &Row, failure: Option<&Failure>) -> Dama
         Some((kind, name)) => {
             format!("Losing {kind} {name} right after line {} stops writes", row.line)
         }
-        None => format!("The membership after line {}", row.line),
+        None => format!("The cluster after line {}", row.line),
     };
     damage
 }

@@ -4,11 +4,12 @@ use quorumlab_model::{Plan, Topology};
 use quorumlab_study::rehearse::{Rehearsal, with_newcomers};
 
 use super::advice::advice;
-use super::damage::damage;
+use super::damage::{damage, opening};
 use super::words::{HEADER, cells, conditions, kind_and_name, trouble, verdict};
 use crate::Replay;
 use crate::diagnostic::FailedStep;
 use crate::document::{Block, Document, Figure, Prose, Section, Series, Span, Table, TableRow};
+use crate::names::ShortNames;
 use crate::run::expectations;
 use crate::text::count;
 
@@ -21,19 +22,27 @@ pub fn document(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> Document
         good: Some(row.surprise.is_none()),
         damage: Some(damage(&topology, row, None)),
     });
-    let troubles = (rehearsal.steps.iter())
-        .filter_map(|row| Some(Prose::labelled(format!("line {}:", row.line), trouble(row)?)));
+    let names = ShortNames::of(topology.members());
+    let troubles = rehearsal.steps.iter().filter_map(|row| {
+        let why = row.why.iter().map(|why| format!("\nOn seed {}: {why}", row.gravest_seed));
+        let text = trouble(row)? + &names.within(&why.collect::<String>());
+        Some(Prose::labelled(format!("line {}:", row.line), text))
+    });
     let warnings = (rehearsal.warnings.iter()).map(|it| {
         format!("[{}] line {}: {}", it.hazard.code(), it.line, advice(&it.hazard, &plan.settings))
     });
     let gaps = rehearsal.steps.iter().map(|row| {
-        Series::new(format!("{}: {}", row.line, row.step), row.write_gaps.iter().copied())
+        let label = names.within(&format!("{}: {}", row.line, row.step));
+        Series::new(label, row.write_gaps.iter().copied())
     });
     let figure = |title, figure| Section::titled(title, [Block::Figure(figure)]);
 
     let mut sections = vec![
         Section::new([Block::Verdict(Span::good_if(passed, word), format!("{file}: {why}"))]),
-        Section::titled("Steps", [Block::Table(Table::new(&HEADER, steps))]),
+        Section::titled(
+            "Steps",
+            [Block::Table(Table::new(&HEADER, steps).with(&names)), Block::list(names.note())],
+        ),
         Section::titled("What went wrong", [Block::list(troubles)]),
         Section::titled(
             "Expectations",
@@ -44,9 +53,15 @@ pub fn document(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> Document
     sections.extend(broken_invariants(rehearsal, replay));
     sections.extend([
         Section::titled("Warnings", warnings.map(Block::warning)),
-        figure("One more failure that stops writes", fatal_failures(&topology, rehearsal)),
+        figure(
+            "One more failure that stops writes",
+            Figure::Choices(fatal_failures(&topology, rehearsal).with(&names)),
+        ),
         figure("Longest time without a write", Figure::Spreads(gaps.collect())),
-        figure("Layout", Figure::Map { topology }),
+        figure(
+            "Layout",
+            Figure::Map { opening: Some(opening(&plan.topology, &topology)), topology },
+        ),
         conditions(plan, rehearsal).section(),
     ]);
     Document {
@@ -90,7 +105,7 @@ fn broken_invariants(rehearsal: &Rehearsal, replay: &Replay) -> Vec<Section> {
 }
 
 /// The table's last column, with a row for each failure so that it can be drawn.
-fn fatal_failures(topology: &Topology, rehearsal: &Rehearsal) -> Figure {
+fn fatal_failures(topology: &Topology, rehearsal: &Rehearsal) -> Table {
     let running = rehearsal.steps.iter().filter(|row| !row.writes_stop);
     let fatal = running.flat_map(|row| row.fatal.iter().map(move |entry| (row, entry)));
     let rows = fatal.map(|(row, (failure, times))| {
@@ -99,5 +114,5 @@ fn fatal_failures(topology: &Topology, rehearsal: &Rehearsal) -> Figure {
         let cells = vec![after, lost, format!("{times} of {}", rehearsal.as_written.seeds)];
         TableRow { cells, good: None, damage: Some(damage(topology, row, Some(failure))) }
     });
-    Figure::Choices(Table::new(&["right after", "lost", "seeds"], rows))
+    Table::new(&["right after", "lost", "seeds"], rows)
 }

@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 
+use quorumlab_judge::explain::Explanations;
 use quorumlab_model::{Settings, Topology};
 
 use super::{Run, Status, expectations, failure};
@@ -105,7 +106,8 @@ fn whole_timeline(run: &Run) -> Vec<Block> {
         let why = format!("left out: {length} is too long to hold in memory, unless --trace asks");
         return vec![Block::list([why])];
     };
-    let happenings = timeline::happenings(&run.plan.scenario, recorded);
+    let happenings =
+        timeline::happenings(&run.plan, recorded, &Explanations::of(&run.plan, recorded));
     let left_out = happenings.len().saturating_sub(TIMELINE_LINES);
     if left_out == 0 {
         return vec![timeline::lines(&happenings)];

@@ -1,9 +1,8 @@
 //! Why a scenario failed: the line, what was seen, what led up to it, and how to see it again.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
-use quorumlab_judge::Outcome;
+use quorumlab_judge::explain::Explanations;
 use quorumlab_judge::outcome::{StepOutcome, Verdict};
 
 use super::Run;
@@ -40,13 +39,20 @@ pub fn explain(run: &Run, lead_up: bool) -> Vec<Section> {
             seen: seen.into(),
         })]));
     }
-    if let Some(recorded) = run.recorded.as_ref().filter(|_| lead_up) {
-        let moment = moment_of_failure(recorded);
-        let mut happenings = timeline::happenings(scenario, recorded);
-        happenings.retain(|happening| happening.at <= moment);
-        let last = &happenings[happenings.len().saturating_sub(HAPPENINGS_SHOWN)..];
-        let lead = format!("Leading up to the failure at {:.3} s:", moment.as_secs_f64());
-        sections.push(Section::new([Block::paragraph(lead), timeline::lines(last)]));
+    if let Some(recorded) = &run.recorded {
+        let why = Explanations::of(&run.plan, recorded);
+        let at = recorded.failed_at().unwrap_or(recorded.simulated);
+        let moment = at.saturating_sub(recorded.script_start);
+        let mut blocks = Vec::new();
+        if lead_up {
+            let mut happenings = timeline::happenings(&run.plan, recorded, &why);
+            happenings.retain(|happening| happening.at <= moment);
+            let last = &happenings[happenings.len().saturating_sub(HAPPENINGS_SHOWN)..];
+            let lead = format!("Leading up to the failure at {:.3} s:", moment.as_secs_f64());
+            blocks.extend([Block::paragraph(lead), timeline::lines(last)]);
+        }
+        let state = why.cluster.at(at).map(|it| Prose::labelled("At the failure:", it));
+        sections.push(Section::new(blocks.into_iter().chain(state.map(Block::Paragraph))));
     }
     let failed = &run.summary.failed_seeds;
     let seeds = (failed.len() > 1).then(|| {
@@ -80,12 +86,4 @@ fn violations(run: &Run) -> Vec<Section> {
         Section::new(blocks)
     });
     sections.collect()
-}
-
-/// Since the script's start.
-fn moment_of_failure(outcome: &Outcome) -> Duration {
-    let steps =
-        outcome.steps.iter().filter(|step| complaint(step).is_some()).map(|step| step.ended);
-    let first = outcome.violations.iter().map(|violation| violation.at).chain(steps).next();
-    first.unwrap_or(outcome.simulated).saturating_sub(outcome.script_start)
 }

@@ -13,7 +13,7 @@ use quorumlab_judge::outcome::{RunError, RunOptions, Verdict};
 use quorumlab_judge::{Lab, Outcome, Summary, run};
 use quorumlab_model::quorum::Failure;
 use quorumlab_model::scenario::{Action, Located, Step};
-use quorumlab_model::topology::Node;
+use quorumlab_model::topology::NodeRole;
 use quorumlab_model::{InputError, Plan, Topology};
 use rayon::prelude::*;
 
@@ -79,6 +79,11 @@ pub fn rehearse(
         let probed = probed.into_iter().collect::<Result<Vec<_>, _>>()?;
         rehearsal.add_seed(plan, written, probed)?;
     }
+    for (row, index) in rehearsal.steps.iter_mut().zip(indices) {
+        if row.outcome != StepResult::Ok {
+            row.why = Trials::new(lab, plan, row.gravest_seed, index).why(row.outcome);
+        }
+    }
     rehearsal.warnings.retain(|warning| !versions::is_unanimous(&warning.hazard));
     rehearsal.warnings.sort_by_key(|warning| warning.line);
     Ok(rehearsal)
@@ -119,8 +124,9 @@ pub fn with_newcomers(topology: &Topology, steps: &[Located<Step>]) -> Topology 
         if let Step::Act(action) | Step::Try(action) = &step.value
             && let Action::Add { name, site, .. } = action
         {
-            let node = Node { site: Some(site.clone()), ..Node::default() };
-            topology.nodes.insert(name.clone(), node);
+            let node = topology.nodes.entry(name.clone()).or_default();
+            node.site = Some(site.clone());
+            node.roles.insert(NodeRole::Voter);
         }
     }
     topology

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use quorumlab_judge::Summary;
-use quorumlab_judge::outcome::Violation;
+use quorumlab_judge::outcome::{FaultsInForce, Violation};
 use quorumlab_model::Name;
 use quorumlab_model::quorum::Failure;
 use quorumlab_model::scenario::{Located, Step};
@@ -54,9 +54,14 @@ pub struct Row {
     pub surprise: Option<(u64, StepResult)>,
     /// What the cluster answered, if it refused on any seed.
     pub refusal: Option<String>,
-    /// The membership after it, on the first seed.
+    /// The first seed that had its gravest outcome, and what that run shows of the cause.
+    pub gravest_seed: u64,
+    pub why: Option<String>,
+    /// The membership after it, who is awake and what is broken, on the first seed.
     pub voters: Vec<Name>,
     pub learners: Vec<Name>,
+    pub running: Vec<Name>,
+    pub faults: FaultsInForce,
     /// Whether, on any seed, writes do not resume unless the operator does more.
     pub writes_stop: bool,
     /// The longest time without a write, on each seed on which they resume. A wait has one only
@@ -76,8 +81,12 @@ impl Row {
             outcome: StepResult::Ok,
             surprise: None,
             refusal: None,
+            gravest_seed: 0,
+            why: None,
             voters: first.voters.clone(),
             learners: first.learners.clone(),
+            running: first.running.clone(),
+            faults: first.faults.clone(),
             writes_stop: false,
             write_gaps: Vec::new(),
             lost_writes: 0,
@@ -93,7 +102,9 @@ impl Row {
         aftermath: &Aftermath,
         fatal: &[Failure],
     ) {
-        self.outcome = self.outcome.max(assessment.outcome);
+        if assessment.outcome > self.outcome {
+            (self.outcome, self.gravest_seed) = (assessment.outcome, seed);
+        }
         self.surprise =
             self.surprise.or((!assessment.expected).then_some((seed, assessment.outcome)));
         self.refusal = self.refusal.take().or(refusal.map(String::from));

@@ -3,7 +3,10 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use quorumlab_judge::outcome::{Measure, RunError, RunOptions, StepOutcome, Verdict, WriteGap};
+use quorumlab_judge::explain::Explanations;
+use quorumlab_judge::outcome::{
+    FaultsInForce, Measure, RunError, RunOptions, StepOutcome, Verdict, WriteGap,
+};
 use quorumlab_judge::{Lab, Outcome, run};
 use quorumlab_model::quorum::Failure;
 use quorumlab_model::scenario::{
@@ -12,7 +15,7 @@ use quorumlab_model::scenario::{
 use quorumlab_model::units::Span;
 use quorumlab_model::{Name, Plan, Scenario, Settings};
 
-use super::Breach;
+use super::{Breach, StepResult};
 
 /// Sparser background writes say too little about a gap between them.
 const DENSE_LOAD: Duration = Duration::from_millis(500);
@@ -38,6 +41,7 @@ pub struct Aftermath {
     pub frozen: Vec<Name>,
     pub voters: Vec<Name>,
     pub learners: Vec<Name>,
+    pub faults: FaultsInForce,
     /// Since the runbook began.
     pub lost_writes: u64,
     pub split_brain: bool,
@@ -129,9 +133,24 @@ impl<'a> Trials<'a> {
             frozen: probe.frozen.clone(),
             voters: probe.voters.clone(),
             learners: probe.learners.clone(),
+            faults: probe.faults.clone(),
             lost_writes: counted(lost),
             split_brain: counted(clusters) > 1,
         }))
+    }
+
+    /// Why writes stopped after the step, or else why it was refused. A runbook that is too long to
+    /// record goes without.
+    pub fn why(&self, outcome: StepResult) -> Option<String> {
+        let linger = Step::Wait(Span::Fixed(patience(self.plan) / 2));
+        let plan = self.plan_of(self.script([self.step().clone(), linger]), &self.plan.settings);
+        let options = RunOptions { keep_going: true, record: true };
+        let recorded = run(self.lab, &plan, self.seed, options).ok()?;
+        let [step, linger] = recorded.steps.get(self.index..)? else { return None };
+        let why = Explanations::of(&plan, &recorded);
+        let refusal = step.verdict.refusal().and_then(|_| why.step(self.index, recorded.simulated));
+        let outage = why.cluster.at(linger.ended).filter(|_| outcome == StepResult::Outage);
+        outage.map(String::as_str).or(refusal).map(String::from)
     }
 
     /// The voters through which a write would commit if the runbook ended before the step.
@@ -202,21 +221,27 @@ impl<'a> Trials<'a> {
         Step::Expect(Expectation::FailFor { traffic: Traffic::Writes, via, during })
     }
 
+    /// Every step stands on the line of the one on trial.
+    fn plan_of(&self, script: Vec<Step>, settings: &Settings) -> Plan {
+        let runbook = &self.plan.scenario;
+        let Located { line, bytes, .. } = &runbook.steps[self.index];
+        let located =
+            script.into_iter().map(|value| Located { value, line: *line, bytes: bytes.clone() });
+        Plan {
+            scenario: Scenario { steps: located.collect(), ..runbook.clone() },
+            topology: self.plan.topology.clone(),
+            settings: settings.clone(),
+        }
+    }
+
     fn run(
         &self,
         what: &str,
         script: Vec<Step>,
         settings: &Settings,
     ) -> Result<Vec<StepOutcome>, RunError> {
-        let runbook = &self.plan.scenario;
-        let Located { line, bytes, .. } = &runbook.steps[self.index];
-        let located =
-            script.into_iter().map(|value| Located { value, line: *line, bytes: bytes.clone() });
-        let plan = Plan {
-            scenario: Scenario { steps: located.collect(), ..runbook.clone() },
-            topology: self.plan.topology.clone(),
-            settings: settings.clone(),
-        };
+        let (plan, line) =
+            (self.plan_of(script, settings), self.plan.scenario.steps[self.index].line);
         let options = RunOptions { keep_going: true, ..RunOptions::default() };
         let outcome = run(self.lab, &plan, self.seed, options)?;
 

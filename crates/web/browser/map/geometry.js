@@ -15,8 +15,10 @@
 
 export const CHIP = { width: 66, height: 24 };
 const CARD = { width: 124, height: 68 };
+/** The width of a letter of a member's name. */
+const LETTER = 9.4;
 const PAD = 10;
-const HEADER = 24;
+const HEADER = 34;
 const SPOKE = 30;
 
 /**
@@ -35,6 +37,11 @@ export function along([a, b, c, d], t) {
 /** @param {Curve} curve */
 export function pathOf([a, ...rest]) {
   return `M${a.x} ${a.y}C${rest.map(({ x, y }) => `${x} ${y}`).join(" ")}`;
+}
+
+/** @param {Layout} layout */
+export function longestLabel({ members }) {
+  return Math.max(...members.map(({ label }) => [...label].length));
 }
 
 /**
@@ -57,7 +64,8 @@ export function arrange(layout, width, height) {
  * @returns {Geometry}
  */
 function inBanks(layout, upright) {
-  const [long, deep] = upright ? [CARD.height, CARD.width] : [CARD.width, CARD.height];
+  const wide = Math.max(CARD.width, 2 * PAD + LETTER * longestLabel(layout));
+  const [long, deep] = upright ? [CARD.height, wide] : [wide, CARD.height];
   const [lead, back] = upright ? [HEADER, 0] : [0, HEADER];
   const alone = layout.sites.length === 1;
   const shore = alone ? 0 : (upright ? 56 : 36) + (layout.sites.length > 2 ? 22 : 0);
@@ -114,7 +122,7 @@ function inBanks(layout, upright) {
     });
     const area = box(start, length, side * reach, alone ? reach - back : side * shore);
     const below = !upright && side > 0;
-    const label = { x: area.x + PAD + 2, y: area.y + (below ? area.height - 12 : 22) };
+    const label = { x: area.x + PAD + 2, y: area.y + (below ? area.height - 24 : 19) };
     return { box: area, hub: point(middle, side * shore), label, middle, side };
   });
 
@@ -136,4 +144,4 @@ function inBanks(layout, upright) {
 
 /** @type {(a: Point, b: Point) => boolean} */
 const apart = (a, b) =>
-  Math.abs(a.x - b.x) > CHIP.width + 2 || Math.abs(a.y - b.y) > CHIP.height + 2;
+  Math.abs(a.x - b.x) > CHIP.width + 2 || Math.abs(a.y - b.y) > CHIP.height + 14;

@@ -1,27 +1,35 @@
 // The diagram of sites, members and links. It draws whatever scene it is given.
 
 import { html, onWidth, svg } from "#browser/dom.js";
-import { clip, duration, hostName } from "#browser/format.js";
-import { domains } from "#browser/map/domains.js";
+import { clip } from "#browser/format.js";
+import { DomainList, domainMarks } from "#browser/map/domains.js";
 import { CHIP, along, arrange, pathOf } from "#browser/map/geometry.js";
 
 /** @import { Layout } from "#browser/data.js" */
 /** @import { Geometry, Point } from "#browser/map/geometry.js" */
 /**
- * @typedef {{ look: string, status: string, detail: string, isolated: boolean }} Card
+ * @typedef {object} Card
+ * @property {string} look Its classes.
+ * @property {string} status
+ * @property {string} detail
+ * @property {boolean} isolated
+ * @typedef {"up" | "cut" | "one-way" | "absent"} LinkState
  * @typedef {object} Scene
  * @property {Card[]} cards
- * @property {("up" | "cut" | "one-way")[]} links
- * @property {boolean[]} dark Whether each site is without power.
+ * @property {{ state: LinkState, figures: string[] }[]} links
+ * @property {("lit" | "dark" | "absent")[]} sites
  * @property {[from: number, to: number, both: boolean][]} cuts Those that no link accounts for.
- * @typedef {{ kind: "member" | "site" | "link", index: number }} Part
+ * @property {string[] | null} down The domains that have failed. With `null`, none is listed.
+ * @typedef {{ kind: "member" | "site" | "link" | "domain", index: number }} Part
  */
 
 const TALLEST = 370;
 const MARGIN = 4;
 
 export class ClusterMap {
-  element = html("div", { class: "map" });
+  #picture = html("div", { class: "map" });
+  #domains = new DomainList((index) => this.#pick({ kind: "domain", index }));
+  element = html("div", { class: "map-and-domains" }, this.#picture, this.#domains.element);
   /** For what moves, between the wires and the cards. */
   overlay = svg("g", { class: "traffic" });
   /** @type {Geometry | null} */
@@ -34,15 +42,18 @@ export class ClusterMap {
   #scene = null;
   #width = 0;
   #drawn = "";
+  #pickable;
   #pick;
 
   /**
-   * @param {((part: Part) => void) | null} pick Makes the parts buttons.
+   * @param {Part["kind"][]} pickable The kinds of part that are buttons.
+   * @param {(part: Part) => void} pick
    * @param {() => void} [arranged]
    */
-  constructor(pick, arranged) {
+  constructor(pickable, pick, arranged) {
+    this.#pickable = pickable;
     this.#pick = pick;
-    onWidth(this.element, (width) => {
+    onWidth(this.#picture, (width) => {
       this.#width = width;
       this.geometry = null;
       if (this.#layout && this.#scene) this.show(this.#layout, this.#scene);
@@ -67,10 +78,12 @@ export class ClusterMap {
       "svg",
       { viewBox: `${-MARGIN} ${-MARGIN} ${width} ${height}`, "aria-label": "The cluster" },
       ...layout.sites.map((_, index) => this.#site(layout, geometry, scene, index)),
-      ...domains(layout, geometry),
+      ...domainMarks(layout, geometry, (index, label, ...shapes) =>
+        this.#part({ kind: "domain", index }, "", label, ...shapes),
+      ),
       ...geometry.members.map(({ spoke }, index) => wire(spoke, scene.cards[index])),
       ...geometry.links.map(({ curve }, index) =>
-        svg("path", { class: `cable ${scene.links[index]}`, d: pathOf(curve) }),
+        svg("path", { class: `cable ${scene.links[index].state}`, d: pathOf(curve) }),
       ),
       ...geometry.sites.map(({ hub }) =>
         svg("circle", { class: "hub", cx: hub.x, cy: hub.y, r: 5 }),
@@ -82,7 +95,8 @@ export class ClusterMap {
     );
     const scale = Math.min(1.3, Math.max(TALLEST / height, 0.85));
     picture.style.maxWidth = phone ? "" : `${(width * scale) / 16}rem`;
-    this.element.replaceChildren(picture);
+    this.#picture.replaceChildren(picture);
+    this.#domains.show(layout, scene.down, this.selected);
     const successor = focused && picture.querySelector(`[data-part="${focused}"]`);
     if (successor instanceof SVGElement) successor.focus({ preventScroll: true });
   }
@@ -94,8 +108,8 @@ export class ClusterMap {
    * @param {(SVGElement | false)[]} children
    */
   #part(part, look, label, ...children) {
-    const pick = this.#pick;
-    const selected = this.selected?.kind === part.kind && this.selected.index === part.index;
+    const pick = this.#pickable.includes(part.kind) ? this.#pick : null;
+    const selected = this.#isSelected(part);
     const group = svg(
       "g",
       {
@@ -114,59 +128,71 @@ export class ClusterMap {
     return group;
   }
 
+  /**
+   * A domain is picked with all that depends on it.
+   * @param {Part} part
+   */
+  #isSelected({ kind, index }) {
+    const [selected, layout] = [this.selected, this.#layout];
+    if (selected?.kind === "domain" && layout && (kind === "member" || kind === "link"))
+      return layout[`${kind}s`][index].domains.includes(layout.domains[selected.index].name);
+    return selected?.kind === kind && selected.index === index;
+  }
+
   /** @typedef {(layout: Layout, geometry: Geometry, scene: Scene, index: number) => SVGElement} Draw */
 
   /** @type {Draw} */
   #site = (layout, geometry, scene, index) => {
     const { name, other_machines } = layout.sites[index];
     const { box, label } = geometry.sites[index];
-    const note = scene.dark[index] ? "no power" : other_machines ? `+${other_machines} more` : "";
-    const title = name === null ? "site unknown" : `site ${name}`;
-    const room = Math.floor((box.width - 24) / 7.5) - note.length;
+    const state = scene.sites[index];
+    const more = other_machines ? `+${other_machines} more` : "";
+    const note = { lit: more, dark: "no power", absent: "not there yet" }[state];
+    const title = `site ${name ?? "unknown"}`;
+    const room = Math.floor((box.width - 20) / 7.2);
     return this.#part(
       { kind: "site", index },
-      scene.dark[index] ? "dark" : "",
+      state,
       note ? `${title}, ${note}` : title,
       svg("rect", { ...box, rx: 14 }),
-      svg("text", label, clip(title, room), svg("tspan", { dx: 6 }, note)),
+      svg("text", label, title.length > room && name ? clip(name, room) : title),
+      svg("text", { class: "note", x: label.x, y: label.y + 15 }, note),
     );
   };
 
   /** @type {Draw} */
   #chip = (layout, geometry, scene, index) => {
-    const { name, rtt, domains } = layout.links[index];
+    const { name, domains } = layout.links[index];
     const { x, y } = geometry.links[index].chip;
-    const state = scene.links[index];
-    const through = domains.length ? `, through ${domains.join(", ")}` : "";
+    const { state, figures } = scene.links[index];
+    const lines = state === "cut" ? ["✕ cut"] : state === "one-way" ? ["one way"] : figures;
+    const facts = [state, ...figures, ...domains.map((it) => `through ${it}`)];
+    const height = CHIP.height + 14 * (lines.length - 1);
+    const width = Math.max(CHIP.width, ...lines.map(({ length }) => 8 + 6.2 * length));
     return this.#part(
       { kind: "link", index },
       state,
-      `link ${name}: ${state}${through}`,
-      svg("rect", { x: x - CHIP.width / 2, y: y - CHIP.height / 2, ...CHIP, rx: 12 }),
-      svg(
-        "text",
-        { x, y: y + 4 },
-        { up: duration(rtt), cut: "✕ cut", "one-way": "one way" }[state],
-      ),
+      `link ${name}: ${facts.join(", ")}`,
+      svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 12 }),
+      ...lines.map((line, at) => svg("text", { x, y: y - height / 2 + 16 + 14 * at }, line)),
     );
   };
 
   /** @type {Draw} */
   #card = (layout, geometry, scene, index) => {
-    const { name } = layout.members[index];
+    const { name, label } = layout.members[index];
     const { look, status, detail, isolated } = scene.cards[index];
     const { box } = geometry.members[index];
     const x = box.x + 10;
-    const shown = hostName(name, layout.members);
     return this.#part(
       { kind: "member", index },
       look,
       `${name}: ${status}, ${detail}${isolated ? ", isolated" : ""}`,
       svg("rect", { ...box, rx: 10 }),
-      svg("text", { class: "name", x, y: box.y + 22 }, clip(shown, 11)),
+      svg("text", { class: "name", x, y: box.y + 22 }, label),
       svg("text", { class: "status", x, y: box.y + 41 }, status),
-      svg("text", { class: "detail", x, y: box.y + 57 }, clip(detail, 20)),
-      look === "leader" && shown.length < 9 && crown(box.x + box.width - 30, box.y + 9),
+      svg("text", { class: "detail", x, y: box.y + 57 }, clip(detail, Math.floor(box.width / 6))),
+      status === "leader" && crown(box.x + box.width - 30, box.y + 29),
     );
   };
 }
@@ -183,7 +209,7 @@ const cross = ({ x, y }) =>
 const wire = (spoke, { isolated, look }) =>
   svg(
     "g",
-    { class: look === "absent" ? "absent" : null },
+    { class: look.includes("absent") ? "absent" : null },
     svg("path", { class: `spoke ${isolated ? "cut" : ""}`, d: pathOf(spoke) }),
     isolated && cross(along(spoke, 0.35)),
   );

@@ -1,37 +1,27 @@
 // Writes a click into the script.
 
-/** @import { Replay } from "#browser/data.js" */
-
-/** `quorumlab run` takes only a script that can fail. */
-const CLOSING = "expect lost-writes = 0";
-const AFTERMATH = "wait 30s";
+/** @import { Played } from "#browser/data.js" */
 
 /**
- * The script up to `time`, then the action, then time to see what comes of it. Whatever the
- * script did later is dropped.
- * @param {Pick<Replay, "script" | "steps">} replay
+ * The script up to `time`, and then the steps. Whatever the script did later is dropped.
+ * @param {Played} played
  * @param {number} time
- * @param {string} action
- * @returns {{ script: string, line: number }} With the action's line.
+ * @param {string[]} added
+ * @returns {{ script: string, line: number }} With the line of the first step that was added.
  */
-export function branch({ script, steps }, time, action) {
-  const lines = script.trimEnd().split(/\r?\n/);
-  // An action cannot be cut short, and one that was refused would end the run again.
-  const firstDropped = steps.find(({ kind, started, finished, ok, text }) =>
-    kind === "action" ? started > time || !ok : finished > time || text === CLOSING,
-  );
-  const last = steps.at(-1);
-  const kept = lines.slice(0, firstDropped ? firstDropped.line - 1 : last?.line);
-  const gap = Math.ceil(time - (firstDropped?.started ?? last?.finished ?? 0));
-  if (gap > 0) kept.push(`wait ${gap}ms`);
-  kept.push(action);
-  return { script: [...kept, AFTERMATH, CLOSING, ""].join("\n"), line: kept.length };
-}
-
-/**
- * The script as it is saved: with an expectation at the end, if it has none.
- * @param {string} script
- */
-export function runnable(script) {
-  return /^\s*expect\s/im.test(script) ? script : `${script.trimEnd()}\n${CLOSING}\n`;
+export function branch({ replay: { script, steps }, own_lines }, time, added) {
+  const lines = script.split(/\r?\n/).slice(0, own_lines);
+  let [kept, reached] = [steps.length ? Math.min(steps[0].line - 1, own_lines) : own_lines, 0];
+  for (const { line, kind, started, finished, ok } of steps) {
+    const isCutShort = finished > time || (kind === "action" && !ok);
+    if (line > own_lines || started > time || (isCutShort && kind !== "action")) break;
+    [kept, reached] = [line, isCutShort ? started : finished];
+    if (!isCutShort) continue;
+    // Under `try` an action neither holds the click up nor ends the run by being refused.
+    lines[line - 1] = lines[line - 1].replace(/^\s*(try\s+)?/i, "try ");
+    break;
+  }
+  const gap = Math.ceil(time - reached);
+  const before = [...lines.slice(0, kept), ...(gap > 0 ? [`wait ${gap}ms`] : [])];
+  return { script: [...before, ...added].join("\n"), line: before.length + 1 };
 }

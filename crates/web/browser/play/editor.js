@@ -4,16 +4,41 @@ import { html } from "#browser/dom.js";
 
 /** @import { Problem } from "#browser/data.js" */
 
+/** Browsers refuse a page that rewrites its history at every key. */
+const KEEP_DELAY_MS = 400;
+
 export class Editor {
   #text = html("textarea", { "aria-label": "Script", spellcheck: "false", wrap: "off" });
   #problem = html("div", { class: "problem", role: "alert", hidden: true });
   element = html("div", { class: "editor", hidden: true }, this.#text, this.#problem);
 
-  /** @param {() => void} run Called on Ctrl+Enter. */
-  constructor(run) {
+  /**
+   * @param {() => void} run Called on Ctrl+Enter.
+   * @param {(script: string) => void} keep Called soon after each change, and on leaving the text.
+   */
+  constructor(run, keep) {
+    let timer = 0;
+    const flush = () => {
+      clearTimeout(timer);
+      if (this.isOpen) keep(this.script);
+    };
     this.#text.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
       if (key === "Enter" && (ctrlKey || metaKey)) run();
     });
+    this.#text.addEventListener("input", () => {
+      clearTimeout(timer);
+      timer = window.setTimeout(flush, KEEP_DELAY_MS);
+    });
+    this.#text.addEventListener("change", flush);
+    addEventListener("beforeunload", flush);
+  }
+
+  get isOpen() {
+    return !this.element.hidden;
+  }
+
+  close() {
+    this.element.hidden = true;
   }
 
   get script() {

@@ -1,16 +1,18 @@
 // The one call that the playground makes.
 
-/** @import { Problem, Replay } from "#browser/data.js" */
+/** @import { Edit, Played, Problem } from "#browser/data.js" */
 
 /**
- * @param {string} script
- * @returns {Promise<{ replay: Replay } | { problem: Problem }>}
+ * @param {{ script: string, challenge?: string, edit?: Edit }} request
+ * @returns {Promise<{ played: Played } | { problem: Problem }>}
  */
-export async function simulate(script) {
+export async function simulate(request) {
   /** @type {(message: string, help: string | null) => { problem: Problem }} */
-  const failure = (message, help) => ({ problem: { message, help, line: null, span: null } });
+  const failure = (message, help) => ({
+    problem: { message, help, script: null, line: null, span: null },
+  });
   try {
-    const response = await fetch("/run", { method: "POST", body: script });
+    const response = await fetch("/run", { method: "POST", body: JSON.stringify(request) });
     return response.ok ? await response.json() : failure(await response.text(), null);
   } catch {
     return failure("the simulator does not answer", "is `quorumlab play` still running?");

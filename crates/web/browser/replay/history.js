@@ -1,6 +1,6 @@
 // Looks up how things stood at a moment of a run.
 
-/** @import { Entry, MemberTrack, Period, Replay, State } from "#browser/data.js" */
+/** @import { Entry, Faults, MemberTrack, Replay, State, Story, Track } from "#browser/data.js" */
 
 /**
  * How many of the items, which are in order of time, have happened by `time`.
@@ -22,8 +22,19 @@ export function countBy(items, time, when) {
 /** @type {(moment: number | null, time: number) => boolean} */
 export const passed = (moment, time) => moment !== null && moment <= time;
 
-/** @type {(period: Period, time: number) => boolean} */
-export const during = ([from, to], time) => from <= time && !passed(to, time);
+/** @type {<T>(track: Track<T>, time: number) => T | undefined} */
+export const valueAt = (track, time) => track[countBy(track, time, ([since]) => since) - 1]?.[1];
+
+/** @type {(replay: Replay, story: Story, time: number) => string} */
+export const told = ({ stories, sentences }, story, time) =>
+  sentences[valueAt(stories[story], time) ?? -1] ?? "";
+
+/** @type {(replay: Replay, time: number) => Faults} */
+export const faultsAt = ({ faults }, time) =>
+  valueAt(faults, time) ?? { switched_off: [], dark_sites: [], failed: [], down: [] };
+
+/** @type {(member: MemberTrack, time: number) => boolean} */
+export const exists = ({ installed }, time) => installed === null || installed <= time;
 
 /** @type {(member: MemberTrack, time: number) => State} */
 export const stateAt = ({ states }, time) =>
@@ -39,7 +50,7 @@ export const isDoomed = ([, , , committed, gone]) => committed === null && gone 
  * @param {number} time
  */
 export function logAt({ entries, snapshots }, time) {
-  const snapshot = snapshots.findLast(([at]) => at <= time)?.[1] ?? -1;
+  const snapshot = valueAt(snapshots, time) ?? -1;
   let [last, committed] = [snapshot, snapshot];
   for (let at = countBy(entries, time, (entry) => entry[2]) - 1; at >= 0; at--) {
     const [index, , , committedAt, gone] = entries[at];
@@ -57,12 +68,12 @@ export function logAt({ entries, snapshots }, time) {
  * The moments worth stepping to: steps, results, changes of role and discarded entries.
  * @param {Replay} replay
  */
-export function moments({ steps, members, violations, end }) {
-  const times = new Set([0, end, ...violations.map(({ at }) => at)]);
+export function moments({ steps, members, failures, start, end }) {
+  const times = new Set([start, end, ...failures.map(({ at }) => at)]);
   for (const { started, decided } of steps) times.add(started).add(decided);
   for (const { states, entries } of members) {
     for (const { at } of states) times.add(at);
     for (const entry of entries) if (isDoomed(entry)) times.add(entry[4] ?? 0);
   }
-  return [...times].filter((time) => time >= 0 && time <= end).sort((a, b) => a - b);
+  return [...times].filter((time) => time >= start && time <= end).sort((a, b) => a - b);
 }

@@ -1,9 +1,11 @@
 // What the map shows at a moment of a run.
 
-import { during, stateAt } from "#browser/replay/history.js";
+import { duration } from "#browser/format.js";
+import { wiring } from "#browser/map/wiring.js";
+import { exists, faultsAt, stateAt, valueAt } from "#browser/replay/history.js";
 
-/** @import { Replay, State } from "#browser/data.js" */
-/** @import { Scene } from "#browser/map/map.js" */
+/** @import { Link, Replay, State } from "#browser/data.js" */
+/** @import { Card, Scene } from "#browser/map/map.js" */
 
 const CONDITIONS = {
   absent: "not started",
@@ -31,13 +33,31 @@ export function belief(state) {
   return role === "leader" ? "claims to lead" : leader ? `follows ${leader}` : "knows no leader";
 }
 
-/** @param {State} state */
-function detail({ condition, term, voters, stalled, cluster }) {
-  if (condition === "absent") return "";
-  if (stalled) return `term ${term} · disk hung`;
-  if (cluster) return `term ${term} · cluster ${cluster + 1}`;
-  const quorum = Math.floor(voters / 2) + 1;
-  return voters ? `term ${term} · quorum ${quorum}` : `term ${term}`;
+/**
+ * Whoever is not in the membership is drawn faint, and a member that never started is not.
+ * @param {State} state
+ * @param {"voter" | "learner" | null | undefined} seat
+ * @returns {Omit<Card, "isolated">}
+ */
+function card(state, seat) {
+  const { look, status } = describe(state);
+  if (!seat) return { look: `${look} absent`, status, detail: "not a member" };
+  const { condition, term, stalled, cluster } = state;
+  const more = stalled ? "disk hung" : cluster ? `cluster ${cluster + 1}` : `term ${term}`;
+  const detail = [seat === "voter" ? seat : "no vote", ...(condition === "absent" ? [] : [more])];
+  return { look: look.replace("absent", "down"), status, detail: detail.join(" · ") };
+}
+
+/**
+ * A link's round trip, and its loss if it has any.
+ * @param {Link} link
+ * @param {[rtt: number, loss: number][]} [paths] Those that cross only this link, as they are now.
+ */
+export function figures({ rtt, loss }, paths = []) {
+  const all = paths.length ? paths : [[rtt, loss]];
+  const times = [Math.min, Math.max].map((pick) => duration(pick(...all.map(([it]) => it))));
+  const worst = Math.max(...all.map(([, it]) => it));
+  return [[...new Set(times)].join(" to "), ...(worst ? [`${worst}% loss`] : [])];
 }
 
 /**
@@ -45,49 +65,51 @@ function detail({ condition, term, voters, stalled, cluster }) {
  * @param {number} time
  * @returns {Scene}
  */
-export function sceneAt({ layout, members, cuts, failed_links }, time) {
+export function sceneAt(replay, time) {
+  const { layout, members, paths, first_sites, failures } = replay;
   const states = members.map((member) => stateAt(member, time));
-  const present = [...states.keys()].filter((member) => states[member].condition !== "absent");
-  const dropping = cuts.filter(([, , period]) => during(period, time));
-  const dropped = new Set(dropping.map(([from, to]) => `${from} ${to}`));
-  /** @type {(from: number, to: number) => boolean} */
-  const isCut = (from, to) => dropped.has(`${from} ${to}`);
-  /** @type {(froms: number[], tos: number[]) => boolean} */
-  const allCut = (froms, tos) =>
-    froms.length * tos.length > 0 && froms.every((from) => tos.every((to) => isCut(from, to)));
-  /** @param {number} member */
-  const siteOf = (member) => layout.members[member].site;
-  const residents = layout.sites.map((_, site) => present.filter((it) => siteOf(it) === site));
-
-  const links = layout.links.map(({ between }, link) => {
-    if (failed_links.some(([it, period]) => it === link && during(period, time))) return "cut";
-    const [a, b] = between.map((site) => residents[site]);
-    const [there, back] = [allCut(a, b), allCut(b, a)];
-    return there && back ? "cut" : there || back ? "one-way" : "up";
+  const present = [...members.keys()].filter((member) => exists(members[member], time));
+  const { dark_sites, down } = faultsAt(replay, time);
+  /** @type {(from: number, to: number) => [number, number] | null} */
+  const path = (from, to) => valueAt(paths[from][to], time) ?? null;
+  const { links, isolated, cuts } = wiring(layout, present, (from, to) => !path(from, to), down);
+  const residents = layout.sites.map((_, site) =>
+    present.filter((member) => layout.members[member].site === site),
+  );
+  const sites = layout.sites.map(({ name }, site) => {
+    if (name === null) return "lit";
+    if (!first_sites.includes(name) && !residents[site].length) return "absent";
+    const isOff = residents[site].every((member) => states[member].condition === "off");
+    return dark_sites.includes(name) && isOff ? "dark" : "lit";
   });
-  /** @type {(from: number, to: number) => boolean} */
-  const onCutLink = (from, to) =>
-    layout.routes[siteOf(from)][siteOf(to)]?.some((link) => links[link] === "cut") ?? true;
-  const isolated = states.map((_, member) => {
-    const others = present.filter((other) => other !== member);
-    const alone = allCut([member], others) && allCut(others, [member]);
-    return alone && others.some((other) => !onCutLink(member, other));
-  });
+  const marked = failures.flatMap((failure) => (failure.at <= time ? failure.members : []));
 
   return {
-    cards: states.map((state, member) => ({
-      ...describe(state),
-      detail: detail(state),
-      isolated: isolated[member],
-    })),
-    links,
-    dark: residents.map(
-      (here) => here.length > 0 && here.every((it) => states[it].condition === "off"),
-    ),
-    cuts: dropping
-      .filter(([from, to]) => present.includes(from) && present.includes(to))
-      .filter(([from, to]) => !isolated[from] && !isolated[to] && !onCutLink(from, to))
-      .filter(([from, to]) => from < to || !isCut(to, from))
-      .map(([from, to]) => [from, to, isCut(to, from)]),
+    cards: states.map((state, member) => {
+      const { look, ...rest } = card(state, valueAt(members[member].seats, time));
+      const mark = marked.includes(member) ? " marked" : "";
+      return { ...rest, look: look + mark, isolated: isolated[member] };
+    }),
+    links: layout.links.map((link, index) => {
+      const [a, b] = link.between;
+      const [ones, others] =
+        layout.routes[a][b]?.join() === `${index}`
+          ? [a, b].map((site) => residents[site])
+          : [[], []];
+      const open = ones.flatMap((one) =>
+        others.map((other) => path(one, other) ?? path(other, one)),
+      );
+      const isAbsent = sites[a] === "absent" || sites[b] === "absent";
+      return {
+        state: isAbsent ? "absent" : links[index],
+        figures: figures(
+          link,
+          open.filter((it) => it !== null),
+        ),
+      };
+    }),
+    sites,
+    cuts,
+    down,
   };
 }

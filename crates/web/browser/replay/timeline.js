@@ -1,7 +1,8 @@
 // The whole run at a glance: a lane for each member, and marks for the script. It is the scrubber.
 
 import { html, legend, onWidth, svg } from "#browser/dom.js";
-import { clip, clockTime, duration, hostName, ticks } from "#browser/format.js";
+import { clockTime, duration, ticks } from "#browser/format.js";
+import { longestLabel } from "#browser/map/geometry.js";
 import { describe } from "#browser/replay/scene.js";
 
 /** @import { MemberTrack, Replay } from "#browser/data.js" */
@@ -19,7 +20,7 @@ const WRITES = {
 export class Timeline {
   #chart = html("div");
   #playhead = html("div", { class: "playhead" });
-  #slider = html("input", { type: "range", min: 0, step: "any", "aria-label": "Time" });
+  #slider = html("input", { type: "range", step: "any", "aria-label": "Time" });
   #track = html("div", { class: "track" }, this.#playhead, this.#slider);
   element = html(
     "div",
@@ -53,19 +54,16 @@ export class Timeline {
   /** @param {Replay} replay */
   load(replay) {
     this.#replay = replay;
-    this.#slider.max = String(replay.end);
+    [this.#slider.min, this.#slider.max] = [String(replay.start), String(replay.end)];
     if (!this.#width) return;
-    const { layout, members, end } = replay;
-    const names = layout.members.map(({ name }) =>
-      clip(hostName(name, layout.members), this.#width < 500 ? 7 : 14),
-    );
-    const left = 14 + 7.5 * Math.max(...names.map(({ length }) => length));
+    const { layout, members, start, end } = replay;
+    const left = 14 + 7.5 * longestLabel(layout);
     const span = this.#width - left - RIGHT;
     /** @type {Scale} */
-    const x = (time) => left + (span * Math.min(Math.max(time, 0), end)) / Math.max(end, 1);
+    const x = (time) => left + span * fraction(replay, time);
     const pitch = members.length > 5 ? 26 : 33;
     const bottom = MARKS + pitch * members.length;
-    const axis = ticks(end, span / 70).flatMap((time) => [
+    const axis = ticks(start, end, span / 70).flatMap((time) => [
       svg("path", { class: "grid", d: `M${x(time)} ${MARKS}V${bottom}` }),
       svg(
         "text",
@@ -77,9 +75,10 @@ export class Timeline {
       svg(
         "g",
         { transform: `translate(0 ${MARKS + row * pitch})` },
-        svg("text", { class: "name", x: 0, y: pitch / 2 - 2 }, names[row]),
+        svg("text", { class: "name", x: 0, y: pitch / 2 - 2 }, layout.members[row].label),
         ...roles(member, end, x, pitch - 12),
         ...writes(member, x, pitch - 6),
+        ...exhibits(replay, row, x, pitch - 6),
       ),
     );
     const stripes = svg(
@@ -93,19 +92,38 @@ export class Timeline {
       },
       svg("rect", { width: 3, height: 6 }),
     );
-    const size = { width: this.#width, height: bottom + AXIS, "aria-hidden": "true" };
+    const size = { viewBox: `0 0 ${this.#width} ${bottom + AXIS}`, "aria-hidden": "true" };
     this.#chart.replaceChildren(
       svg("svg", size, stripes, ...axis, ...lanes, ...marks(replay, x, bottom)),
     );
-    this.#track.style.inset = `0 ${RIGHT}px ${AXIS}px ${left}px`;
+    const inset = [0, RIGHT / this.#width, AXIS / (bottom + AXIS), left / this.#width];
+    this.#track.style.inset = inset.map((share) => `${100 * share}%`).join(" ");
   }
 
   /** @param {number} time */
   show(time) {
     this.#slider.value = String(time);
     this.#slider.ariaValueText = clockTime(time);
-    this.#playhead.style.left = `${(100 * time) / Math.max(this.#replay?.end ?? 1, 1)}%`;
+    if (this.#replay) this.#playhead.style.left = `${100 * fraction(this.#replay, time)}%`;
   }
+}
+
+/** @type {(replay: Replay, time: number) => number} */
+const fraction = ({ start, end }, time) =>
+  Math.min(Math.max((time - start) / Math.max(end - start, 1), 0), 1);
+
+/**
+ * A ring round each request that shows a broken invariant, from its sending to its answer.
+ * @type {(replay: Replay, member: number, x: Scale, y: number) => SVGElement[]}
+ */
+function exhibits({ failures, end }, member, x, y) {
+  const requests = failures.flatMap(({ requests }) =>
+    requests.filter((it) => it.member === member),
+  );
+  return requests.map(({ asked, answered }) => {
+    const width = x(answered ?? end) - x(asked) + 12;
+    return svg("rect", { class: "exhibit", x: x(asked) - 6, y: y - 6, width, height: 12, rx: 6 });
+  });
 }
 
 /** @type {(member: MemberTrack, end: number, x: Scale, height: number) => SVGElement[]} */
@@ -155,7 +173,7 @@ function writes(member, x, y) {
 }
 
 /** @type {(replay: Replay, x: Scale, bottom: number) => SVGElement[]} */
-function marks({ steps, violations, end }, x, bottom) {
+function marks({ steps, failures, end }, x, bottom) {
   const together = Map.groupBy(
     steps.filter(({ kind }) => kind === "action"),
     ({ started }) => Math.round(x(started) / 8),
@@ -181,9 +199,9 @@ function marks({ steps, violations, end }, x, bottom) {
   });
   const results = [
     ...steps
-      .filter(({ kind, ok }) => kind === "expect" || !ok)
-      .map(({ decided, ok }) => ({ at: decided, ok })),
-    ...violations.map(({ at }) => ({ at, ok: false })),
+      .filter(({ kind, ok }) => kind === "expect" && ok)
+      .map(({ decided }) => ({ at: decided, ok: true })),
+    ...failures.map(({ at }) => ({ at, ok: false })),
   ];
   // Where marks would overlap, one stands for them all, and a failure wins.
   const shown = results

@@ -9,6 +9,7 @@ export class Transport {
   time = 0;
   speed = 1;
   #playing = false;
+  #start = 0;
   #end = 0;
   /** @type {number[]} */
   #moments = [];
@@ -36,17 +37,18 @@ export class Transport {
   constructor(changed) {
     this.#changed = changed;
     document.addEventListener("keydown", (event) => this.#press(event));
+    freeSpaceKey();
   }
 
-  /** @param {number[]} moments The last is the end of the run. */
+  /** @param {number[]} moments From the start of the run to its end. */
   load(moments) {
     this.#moments = moments;
-    this.#end = moments.at(-1) ?? 0;
+    [this.#start, this.#end] = [moments[0], moments.at(-1) ?? 0];
   }
 
   /** @param {number} time */
   seek(time) {
-    this.time = Math.min(Math.max(time, 0), this.#end);
+    this.time = Math.min(Math.max(time, this.#start), this.#end);
     this.#clock.textContent = `${clockTime(this.time)} of ${clockTime(this.#end)}`;
     this.#changed();
   }
@@ -63,7 +65,7 @@ export class Transport {
   }
 
   play() {
-    if (this.time >= this.#end) this.time = 0;
+    if (this.time >= this.#end) this.time = this.#start;
     this.#setPlaying(true);
     let before = performance.now();
     const tick = () => {
@@ -102,7 +104,8 @@ export class Transport {
   /** @param {KeyboardEvent} event */
   #press(event) {
     const { key, target, shiftKey } = event;
-    const ownKeys = key === " " ? "textarea, select, dialog, button" : "textarea, select, dialog";
+    const typing = "textarea, select, dialog, input:not([type=range])";
+    const ownKeys = key === " " ? `${typing}, button` : typing;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (target instanceof Element && target.closest(ownKeys)) return;
     /** @param {number} direction */
@@ -113,7 +116,7 @@ export class Transport {
       " ": () => this.#toggle(),
       ArrowLeft: () => move(-1),
       ArrowRight: () => move(1),
-      Home: () => this.pauseAt(0),
+      Home: () => this.pauseAt(this.#start),
       End: () => this.pauseAt(this.#end),
       "+": () => this.#setSpeed(this.#speeds.selectedIndex + 1),
       "-": () => this.#setSpeed(this.#speeds.selectedIndex - 1),
@@ -121,5 +124,21 @@ export class Transport {
     if (!Object.hasOwn(keys, key)) return;
     event.preventDefault();
     keys[key]();
+  }
+}
+
+/** A button or a menu that was used with the pointer gives up the focus, or Space would repeat it. */
+function freeSpaceKey() {
+  let byPointer = false;
+  document.addEventListener("pointerdown", () => (byPointer = true), true);
+  document.addEventListener("keydown", () => (byPointer = false), true);
+  for (const [event, control] of [
+    ["click", "button"],
+    ["change", "select"],
+  ]) {
+    document.addEventListener(event, () => {
+      const focused = document.activeElement;
+      if (byPointer && focused instanceof HTMLElement && focused.matches(control)) focused.blur();
+    });
   }
 }

@@ -34,13 +34,16 @@ function tableRow({ cells, good, damage }, diagram) {
   const element = html("tr", {}, mark, ...cells.map((cell) => html("td", {}, cell)));
   if (!damage) return element;
   const pick = () => {
-    document.querySelector("tr[aria-current]")?.removeAttribute("aria-current");
-    element.ariaCurrent = "true";
-    diagram?.show(damage);
+    diagram?.pick(element, damage);
+    // On a narrow screen the diagram covers the lower half.
+    const covered = diagram && getComputedStyle(diagram.element).position === "fixed";
+    const overlap = element.getBoundingClientRect().bottom - innerHeight * 0.45;
+    if (covered && overlap > 0) scrollBy(0, overlap);
   };
   element.tabIndex = 0;
-  element.addEventListener("focus", pick);
-  element.addEventListener("click", () => diagram?.element.scrollIntoView({ block: "nearest" }));
+  // A pointer's focus comes before its click, which a scroll would send to another row.
+  element.addEventListener("focus", () => element.matches(":focus-visible") && pick());
+  element.addEventListener("click", pick);
   return element;
 }
 
@@ -103,7 +106,7 @@ export function block({ kind, content }, diagram) {
     case "failed-step":
       return html("pre", {}, content);
     case "map":
-      return diagram?.element ?? "";
+      return diagram?.open(content.opening) ?? "";
     case "spreads":
       return spreadPlot(content);
     case "overlay":

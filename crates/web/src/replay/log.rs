@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quorumlab_model::event::{self, LogId, Report};
+use quorumlab_judge::explain::EntryKey;
+use quorumlab_model::event::{self, Report};
 use serde::{Serialize, Serializer};
 
 use super::clock::Time;
+use super::stories::StoryId;
 
 /// Each entry that any member has known to be committed, with its digest.
-pub type Settled = BTreeSet<(LogId, u64)>;
+pub type Settled = BTreeSet<EntryKey>;
 
 #[derive(Default, Serialize)]
 pub struct Log {
@@ -21,18 +23,19 @@ pub struct Log {
 }
 
 struct Entry {
-    identity: (LogId, u64),
+    identity: EntryKey,
     is_membership: bool,
     appended: Time,
     committed: Option<Time>,
     gone: Option<Time>,
+    story: StoryId,
 }
 
 /// As an array, since a long run has tens of thousands.
 impl Serialize for Entry {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { identity: (id, _), is_membership, appended, committed, gone } = self;
-        (id.index, id.term, appended, committed, gone, u8::from(*is_membership))
+        let Self { identity: (id, _), is_membership, appended, committed, gone, story } = self;
+        (id.index, id.term, appended, committed, gone, u8::from(*is_membership), story)
             .serialize(serializer)
     }
 }
@@ -75,6 +78,10 @@ impl Log {
         }
     }
 
+    pub fn tell(&mut self, mut story_of: impl FnMut(EntryKey) -> StoryId) {
+        self.entries.iter_mut().for_each(|entry| entry.story = story_of(entry.identity));
+    }
+
     fn append(&mut self, now: Time, entry: &event::Entry) {
         self.drop_from(now, entry.id.index);
         self.held.insert(entry.id.index, self.entries.len());
@@ -84,6 +91,7 @@ impl Log {
             appended: now,
             committed: None,
             gone: None,
+            story: 0,
         });
     }
 
@@ -109,7 +117,7 @@ impl Log {
 
 #[cfg(test)]
 mod tests {
-    use quorumlab_model::event::{Base, ClusterId};
+    use quorumlab_model::event::{Base, ClusterId, LogId};
     use serde_json::{Value, json};
 
     use super::*;
@@ -138,9 +146,9 @@ mod tests {
         assert_eq!(
             entries_after(&reports, Settled::new()),
             json!([
-                [0, 1, 0.0, 3.0, null, 0],
-                [1, 1, 0.0, null, 1.0, 0],
-                [1, 2, 2.0, 3.0, null, 0]
+                [0, 1, 0.0, 3.0, null, 0, 0],
+                [1, 1, 0.0, null, 1.0, 0, 0],
+                [1, 2, 2.0, 3.0, null, 0, 0]
             ])
         );
     }
@@ -151,7 +159,7 @@ mod tests {
         let recovered = Report::Recovered { cluster: ClusterId(0), vote: None, base: None, log };
         assert_eq!(
             entries_after(&[recovered], Settled::new()),
-            json!([[0, 1, 0.0, null, null, 0], [1, 1, 0.0, null, 1.0, 0]])
+            json!([[0, 1, 0.0, null, null, 0, 0], [1, 1, 0.0, null, 1.0, 0, 0]])
         );
     }
 
@@ -161,7 +169,7 @@ mod tests {
         let installed = Report::SnapshotInstalled { base, state: None };
         assert_eq!(
             entries_after(&[installed], [(entry(1, 0).id, 1)].into()),
-            json!([[0, 1, 0.0, 1.0, null, 0], [1, 1, 0.0, null, 1.0, 0]])
+            json!([[0, 1, 0.0, 1.0, null, 0, 0], [1, 1, 0.0, null, 1.0, 0, 0]])
         );
     }
 }

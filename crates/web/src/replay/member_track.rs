@@ -1,25 +1,31 @@
 //! One member through a run: what it believed, what it held, and the writes sent through it.
 
 use quorumlab_model::Name;
-use quorumlab_model::change::Change;
+use quorumlab_model::change::{Change, Seat};
 use quorumlab_model::event::{ClusterId, DownCause, Report, Role};
 use quorumlab_model::request::Answer;
 use serde::Serialize;
 
 use super::clock::Time;
 use super::log::{Log, Settled};
-use crate::layout::word;
+use super::stories::StoryId;
 
 #[derive(Serialize)]
 pub struct MemberTrack {
-    word: String,
+    /// From when a script may name it. `None` if it always may.
+    pub installed: Option<Time>,
+    pub story: StoryId,
+    /// Its place in its cluster's membership.
+    pub seats: Vec<(Time, Option<Seat>)>,
     states: Vec<State>,
     #[serde(flatten)]
-    log: Log,
+    pub log: Log,
     /// When each was sent and answered. One that was never answered stays unknown.
-    writes: Vec<(Time, Option<Time>, Fate)>,
+    writes: Vec<(Time, Option<Time>, Fate, StoryId)>,
     #[serde(skip)]
     has_power: bool,
+    #[serde(skip)]
+    has_run: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize)]
@@ -29,7 +35,6 @@ struct State {
     role: Role,
     term: u64,
     leader: Option<Name>,
-    voters: usize,
     stalled: bool,
     cluster: ClusterId,
 }
@@ -56,23 +61,32 @@ enum Fate {
 }
 
 impl MemberTrack {
-    pub fn new(name: &Name) -> Self {
+    pub fn new(start: Time, story: StoryId) -> Self {
         let unstarted = State {
-            at: Time(0),
+            at: start,
             condition: Condition::Absent,
             role: Role::Learner,
             term: 0,
             leader: None,
-            voters: 0,
             stalled: false,
             cluster: ClusterId(0),
         };
         let (states, log, writes) = (vec![unstarted], Log::default(), Vec::new());
-        Self { word: word(name), states, log, writes, has_power: true }
+        Self {
+            installed: None,
+            story,
+            seats: Vec::new(),
+            states,
+            log,
+            writes,
+            has_power: true,
+            has_run: false,
+        }
     }
 
     pub fn reported(&mut self, now: Time, report: &Report, settled: &mut Settled) {
         self.log.observe(now, report, settled);
+        self.has_run |= *report == Report::Started;
         let has_power = self.has_power;
         self.update(now, |state| match report {
             Report::Started => {
@@ -84,7 +98,6 @@ impl MemberTrack {
             Report::Role { role, term, leader } => {
                 (state.role, state.term, state.leader) = (*role, *term, leader.clone());
             }
-            Report::Members { voters, .. } => state.voters = voters.len(),
             Report::Erased if has_power => state.condition = Condition::Wiped,
             Report::Down(cause) if has_power => {
                 state.condition = match cause {
@@ -104,9 +117,11 @@ impl MemberTrack {
         if let Change::PowerOff(_) | Change::PowerOn(_) = change {
             self.has_power = matches!(change, Change::PowerOn(_));
         }
+        let has_run = self.has_run;
         self.update(now, |state| match (change, state.condition) {
             (Change::PowerOff(_), _) => state.condition = Condition::Off,
-            (Change::PowerOn(_), Condition::Off) => state.condition = Condition::Stopped,
+            (Change::PowerOn(_), Condition::Off) if has_run => state.condition = Condition::Stopped,
+            (Change::PowerOn(_), Condition::Off) => state.condition = Condition::Absent,
             (Change::Freeze(_), Condition::Running) => state.condition = Condition::Frozen,
             (Change::Thaw(_), Condition::Frozen) => state.condition = Condition::Running,
             (Change::Disk { fsync, .. }, _) => state.stalled = fsync.is_none(),
@@ -115,13 +130,13 @@ impl MemberTrack {
     }
 
     /// Returns the write's number, for [`Self::answered`].
-    pub fn asked_to_write(&mut self, now: Time) -> usize {
-        self.writes.push((now, None, Fate::Unknown));
+    pub fn asked_to_write(&mut self, now: Time, story: StoryId) -> usize {
+        self.writes.push((now, None, Fate::Unknown, story));
         self.writes.len() - 1
     }
 
     pub fn answered(&mut self, now: Time, write: usize, answer: &Answer) {
-        let (_, answered, fate) = &mut self.writes[write];
+        let (_, answered, fate, _) = &mut self.writes[write];
         *answered = Some(now);
         *fate = match answer {
             Answer::Written { .. } => Fate::Committed,

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use quorumlab_judge::Outcome;
+use quorumlab_judge::explain::Explanations;
 use quorumlab_judge::outcome::{Measure, StepOutcome, Verdict};
-use quorumlab_model::Plan;
-use quorumlab_model::event::EventKind;
-use quorumlab_model::request::{Answer, Purpose, Request};
-use quorumlab_model::scenario;
+use quorumlab_model::request::RequestId;
+use quorumlab_model::{Plan, scenario};
 use quorumlab_report::text::duration;
 use serde::Serialize;
 
-use super::clock::Time;
+use super::clock::{Clock, Time};
+use super::requests::Exchange;
+use super::stories::{Stories, StoryId};
 
 #[derive(Serialize)]
 pub struct Step {
@@ -23,13 +24,19 @@ pub struct Step {
     decided: Time,
     ok: bool,
     result: Option<String>,
+    story: StoryId,
 }
 
-pub fn steps(plan: &Plan, outcome: &Outcome) -> Vec<Step> {
-    let time = |at| Time::since(outcome.script_start, at);
-    let mut answers = answers(outcome);
-    let ran = plan.scenario.steps.iter().zip(&outcome.steps).enumerate();
-    ran.map(|(index, (step, done))| {
+pub fn steps(
+    plan: &Plan,
+    outcome: &Outcome,
+    exchanges: &BTreeMap<RequestId, Exchange>,
+    why: &Explanations,
+    stories: &mut Stories,
+) -> Vec<Step> {
+    let clock = Clock::of(outcome);
+    let ran = Vec::from_iter(outcome.steps.iter().chain(&outcome.interrupted));
+    let each = plan.scenario.steps.iter().zip(&ran).enumerate().map(|(index, (step, done))| {
         let (kind, text) = match &step.value {
             scenario::Step::Say(words) => ("say", words.clone()),
             other @ scenario::Step::Let { .. } => ("let", other.to_string()),
@@ -39,22 +46,36 @@ pub fn steps(plan: &Plan, outcome: &Outcome) -> Vec<Step> {
             other @ scenario::Step::Expect(_) => ("expect", other.to_string()),
             other => ("wait", other.to_string()),
         };
-        let (decided, result) = match (result(done), answers.remove(&index)) {
-            (None, Some((at, answer))) => (at, Some(answer)),
-            (result, _) => (time(done.ended), result),
+        let request = why.step_requests.get(&index);
+        let is_interrupted = index == outcome.steps.len();
+        // After a `try`, the answer comes while later steps run.
+        let (decided, result) = match (result(done), request.map(|id| &exchanges[id])) {
+            _ if is_interrupted => {
+                let at = outcome.failed_at().unwrap_or(done.ended).max(done.started);
+                (at, Some("an invariant broke during this step".into()))
+            }
+            (None, Some(exchange)) => {
+                (exchange.answer.map_or(outcome.simulated, |(at, _)| at), Some(exchange.result()))
+            }
+            (result, _) => (done.ended, result),
+        };
+        let story = match why.late_probes.get(&index) {
+            Some(late) => stories.add_changes(std::slice::from_ref(late)),
+            None => stories.add(request.and_then(|id| why.requests.get(id))),
         };
         Step {
             line: step.line,
             kind,
             text,
-            started: time(done.started),
-            finished: time(outcome.steps.get(index + 1).map_or(outcome.simulated, |it| it.started)),
-            decided,
-            ok: done.verdict.passed(),
+            started: clock.time(done.started),
+            finished: clock.time(ran.get(index + 1).map_or(outcome.simulated, |it| it.started)),
+            decided: clock.time(decided),
+            ok: done.verdict.passed() && !is_interrupted,
             result,
+            story,
         }
-    })
-    .collect()
+    });
+    each.collect()
 }
 
 fn result(step: &StepOutcome) -> Option<String> {
@@ -62,34 +83,7 @@ fn result(step: &StepOutcome) -> Option<String> {
         (Verdict::Held { evidence }, Some(Measure::Elapsed(time))) => {
             Some(format!("after {}: {evidence}", duration(time)))
         }
-        (verdict, _) => verdict.evidence().or(verdict.refusal()).map(String::from),
+        (Verdict::Refused { error, .. }, _) => Some(format!("refused: {error}")),
+        (verdict, _) => verdict.evidence().map(String::from),
     }
-}
-
-/// The answer to each step's own request. After a `try`, it comes while later steps run.
-fn answers(outcome: &Outcome) -> BTreeMap<usize, (Time, String)> {
-    let (mut step, mut asked_by, mut answers) = (0, BTreeMap::new(), BTreeMap::new());
-    for event in &outcome.events {
-        match &event.kind {
-            EventKind::Step { index } => step = *index,
-            // The driver promotes a learner on its own time, in the midst of any step.
-            EventKind::Asked { request: Request::Promote { .. }, .. }
-                if outcome.steps.get(step).is_none_or(|it| it.started != event.at) => {}
-            EventKind::Asked { id, purpose: Purpose::Step, .. } => _ = asked_by.insert(id, step),
-            EventKind::Answered { id, answer } => {
-                let Some(step) = asked_by.remove(id) else { continue };
-                let text = match answer {
-                    Answer::Written { .. } => "committed".into(),
-                    Answer::Read { value: Some(value), .. } => format!("read {value:?}"),
-                    Answer::Read { value: None, .. } => "no such key".into(),
-                    Answer::Done => "done".into(),
-                    Answer::Refused(why) => format!("refused: {why}"),
-                    Answer::Unknown(why) => format!("unknown: {why}"),
-                };
-                answers.insert(step, (Time::since(outcome.script_start, event.at), text));
-            }
-            _ => {}
-        }
-    }
-    answers
 }

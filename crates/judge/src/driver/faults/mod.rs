@@ -15,6 +15,7 @@ use quorumlab_model::{Name, Plan};
 use self::network::Network;
 use crate::layout;
 use crate::observed::Group;
+use crate::outcome::FaultsInForce;
 
 pub struct Faults<'a> {
     plan: &'a Plan,
@@ -197,6 +198,27 @@ impl<'a> Faults<'a> {
         self.routes = routes;
         changes.extend(boots);
         changes
+    }
+
+    pub fn in_force(&self) -> FaultsInForce {
+        let machines = |wanted: fn(&MachineState) -> bool| {
+            let nodes = self.hosts.iter().filter(move |(_, host)| host.is_node && wanted(host));
+            nodes.map(|(name, _)| name.clone())
+        };
+        let damage = self.damage();
+        let links = self.plan.topology.links.keys().filter(|link| damage.takes_link(link));
+        let pairs = machines(|_| true).flat_map(|from| {
+            machines(|_| true).map(move |to| (from.clone(), to)).filter(|(from, to)| from != to)
+        });
+        FaultsInForce {
+            switched_off: machines(|it| !it.switched_on).collect(),
+            unpowered: machines(|it| it.has_power == Some(false)).collect(),
+            stalled: machines(|it| it.disk.is_none()).collect(),
+            dark_sites: self.dark_sites.iter().cloned().collect(),
+            failed: self.failed.iter().cloned().collect(),
+            down: BTreeSet::from_iter(links.chain(&damage.down)).into_iter().cloned().collect(),
+            severed: pairs.filter(|pair| !self.routes.contains_key(pair)).collect(),
+        }
     }
 
     fn damage(&self) -> Damage<'a> {
