@@ -24,7 +24,7 @@ impl ShortNames {
                 BTreeSet::from_iter(labels.iter().chain(&short)).len() == names.len()
             };
             let cuts =
-                [without_domains(&labels), without_ending(&labels), without_beginning(&labels)];
+                [without_domains(&labels), without_beginning(&labels), without_ending(&labels)];
             match cuts.into_iter().flatten().find(|cut| *cut != labels && are_distinct(cut)) {
                 Some(cut) => labels = cut,
                 None => break,
@@ -106,7 +106,7 @@ mod tests {
                 "10-0-12-134 10-0-47-134 a4",
             ),
             ("etcd-master-01.prod.example etcd-master-02.prod.example", "master-01 master-02"),
-            ("etcd.paris.example.org etcd.london.example.org", "etcd.paris etcd.london"),
+            ("etcd.paris.example.org etcd.london.example.org", "paris london"),
             ("192.168.100.101 192.168.100.102", "168.100.101 168.100.102"),
             ("the-only-member-there-is", "the-only-member-there-is"),
         ] {

@@ -23,7 +23,7 @@ const BY_CLICKS = {
   async "lose-a-write"(page) {
     await move(page, 3000, "a3:", "Isolate");
     await move(page, 6000, "a1:", "Wipe its disk");
-    await move(page, 6000, "a2:", "Wipe its disk");
+    await move(page, 6100, "a2:", "Wipe its disk");
   },
   async "place-five"(page) {
     await move(page, 0, "a3:", "Delete");

@@ -34,7 +34,7 @@ test("the step that was running is the one marked, with the entry that was lost"
 
 test("a failure in the first instant has a timeline, and marks its member", async (t) => {
   const script =
-    "cluster 3\nset defect vote-not-persisted\npower-off all\npower-on all\nexpect lost-writes = 0";
+    "cluster 3\nset defect vote-not-persisted\nset start-up 0s\npower-off all\npower-on all\nexpect lost-writes = 0";
   const page = await visit(t, replayOf(script, 3));
   await page.locator(".timeline .lane.leader").waitFor();
   assert.equal(await page.locator(".member.marked").count(), 1);

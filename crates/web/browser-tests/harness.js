@@ -3,11 +3,12 @@
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 
 import { chromium, firefox } from "playwright-core";
@@ -16,14 +17,15 @@ import { chromium, firefox } from "playwright-core";
 /** @import { BrowserContextOptions, Page } from "playwright-core" */
 
 const binary = resolve(process.env.QUORUMLAB ?? "../../target/debug/quorumlab");
+export const folder = mkdtempSync(join(tmpdir(), "quorumlab-"));
 export const inFirefox = process.env.BROWSER === "firefox";
 const browser = await (inFirefox
   ? firefox.launch({
       channel: "moz-firefox",
       executablePath: process.env.FIREFOX ?? "/usr/bin/firefox-esr",
+      downloadsPath: folder,
     })
   : chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" }));
-export const folder = mkdtempSync(join(tmpdir(), "quorumlab-"));
 after(async () => {
   await browser.close();
   rmSync(folder, { recursive: true });
@@ -107,6 +109,20 @@ export async function drawn(page) {
 export async function press(page, name) {
   await page.getByRole("button", { name, exact: true }).click();
   await drawn(page);
+}
+
+/**
+ * Presses Save, and gives the text of the file, which is left in the folder.
+ * @type {(page: Page, name: string) => Promise<string>}
+ */
+export async function save(page, name) {
+  const path = join(folder, name);
+  // Firefox tells of no download, and puts the file there by itself.
+  page.on("download", (download) => download.saveAs(join(folder, download.suggestedFilename())));
+  await press(page, "Save");
+  for (let tries = 0; tries < 200 && !(existsSync(path) && readFileSync(path).length); tries++)
+    await setTimeout(100);
+  return readFileSync(path, "utf8");
 }
 
 /**

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { test } from "node:test";
 
-import { card, folder, leaders, press, quorumlab, scrub, served, visit } from "./harness.js";
+import { card, leaders, press, quorumlab, save, scrub, served, visit } from "./harness.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -22,11 +21,8 @@ test("cutting a link makes the majority elect, and the saved script runs", async
   await scrub(page, 12_000);
   assert.match((await leaders(page)).join(), /^a[12]$/);
 
-  const download = page.waitForEvent("download");
-  await press(page, "Save");
-  assert.equal((await download).suggestedFilename(), "playground.scenario");
-  await (await download).saveAs(join(folder, "saved.scenario"));
-  const { status, stdout, stderr } = quorumlab("run", "saved.scenario", "--seeds", "1");
+  await save(page, "playground.scenario");
+  const { status, stdout, stderr } = quorumlab("run", "playground.scenario", "--seeds", "1");
   assert.equal(status, 0, stdout + stderr);
   assert.match(stdout, /cut a b/);
 });

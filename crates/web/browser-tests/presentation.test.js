@@ -52,7 +52,7 @@ test("check's rows stay short with long names, and its page names --require", as
   assert.ok(((await row.boundingBox())?.height ?? Infinity) < 60);
   assert.deepEqual(await overlaps(page), []);
   assert.equal(await text(page, ".verdict"), "✓ --require site: met");
-  assert.match(await text(page, "tbody"), /commit everywhere/);
+  assert.match(await text(page, "tbody"), /\teverywhere/);
   assert.match(quorumlab(...args).stdout, /member 10-0-12-134 .*\n.*Names are shortened/s);
 });
 

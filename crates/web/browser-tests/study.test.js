@@ -77,7 +77,10 @@ test("a rehearsal's diagram opens on the first members, and keeps what earlier s
   assert.match(await label(page, "a2:"), /no power/);
   await page.getByRole("row", { name: "wait 1s" }).first().click();
   assert.match(await label(page, "link a-b"), /: cut/);
-  assert.match(await text(page, ".findings"), /On seed 0: .*b1/);
+  assert.match(
+    await text(page, ".findings"),
+    /On seed 0: a3 had been connected to .* and etcd wants 5 s/,
+  );
 });
 
 test("a curve stops short of the top by the runs that failed", async (t) => {

@@ -1,23 +1,10 @@
 // Work is never lost.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { deflateSync } from "node:zlib";
 
-import {
-  drawn,
-  folder,
-  move,
-  now,
-  press,
-  quorumlab,
-  seek,
-  served,
-  text,
-  visit,
-} from "./harness.js";
+import { drawn, move, now, press, quorumlab, save, seek, served, text, visit } from "./harness.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -36,8 +23,9 @@ async function reload(page) {
 
 test("the script, the seed and the moment outlive a reload, a lesson, Back and a link", async (t) => {
   const page = await visit(t, await served(t));
-  await page.getByLabel("Seed").fill("7");
-  await page.getByLabel("Seed").press("Enter");
+  await page.getByLabel("Seed").selectText();
+  await page.keyboard.type("7");
+  await page.keyboard.press("Enter");
   await line(page, "set seed 7");
   await move(page, 2000, "link a-b");
   await move(page, 5000, "a1:", "Freeze");
@@ -65,11 +53,8 @@ test("the script, the seed and the moment outlive a reload, a lesson, Back and a
 
 test("a saved file carries its seed", async (t) => {
   const page = await visit(t, `${await served(t)}#lesson=vpn&seed=11&t=1`);
-  const download = page.waitForEvent("download");
-  await press(page, "Save");
-  await (await download).saveAs(join(folder, "saved.scenario"));
-  assert.match(readFileSync(join(folder, "saved.scenario"), "utf8"), /^set seed 11$/m);
-  assert.match(quorumlab("run", "saved.scenario").stdout, /^PASS .*\(seed 11\)/);
+  assert.match(await save(page, "vpn.scenario"), /^set seed 11$/m);
+  assert.match(quorumlab("run", "vpn.scenario").stdout, /^PASS .*\(seed 11\)/);
 });
 
 test("text in the editor is dropped only by Cancel", async (t) => {

@@ -156,7 +156,7 @@ export class ClusterMap {
       note ? `${title}, ${note}` : title,
       svg("rect", { ...box, rx: 14 }),
       svg("text", label, title.length > room && name ? clip(name, room) : title),
-      svg("text", { class: "note", x: label.x, y: label.y + 15 }, note),
+      svg("text", { class: "note", x: label.x, y: label.y + 16 }, note),
     );
   };
 

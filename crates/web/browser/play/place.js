@@ -61,13 +61,18 @@ export async function readPlace(all) {
 }
 
 /**
- * `null` if the script is too long for an address.
- * @param {Place} place
- * @param {string | null} guess
+ * The script as an address holds it, or `null` if it is too long for one.
+ * @param {Activity} activity
+ * @param {string} script
  */
-export async function addressOf({ activity: { key }, script, seed, time }, guess) {
-  const word = script === null ? null : await pack(`${key}\n${script}`);
-  if (script !== null && word === null) return null;
-  const fields = { seed, guess, ...(time === null ? {} : timeField(time)), script: word };
+export const wordFor = ({ key }, script) => pack(`${key}\n${script}`);
+
+/**
+ * The prediction is carried over from the present address.
+ * @param {Activity} activity
+ * @param {{ seed: string, time: number, word: string | null }} run
+ */
+export function addressOf({ key }, { seed, time, word }) {
+  const fields = { seed, guess: key ? recall("guess") : null, ...timeField(time), script: word };
   return fragment(fields, new URLSearchParams(key));
 }

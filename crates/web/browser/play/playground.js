@@ -1,19 +1,19 @@
 // A replay with the simulator behind it: every change to the script runs it again.
 
-import { recall, remember, timeField } from "#browser/address.js";
+import { remember, timeField } from "#browser/address.js";
 import { html } from "#browser/dom.js";
 import { branch } from "#browser/play/branch.js";
 import { ChallengePanel } from "#browser/play/challenge.js";
 import { menu } from "#browser/play/menu.js";
 import { Offers } from "#browser/play/offers.js";
-import { activities, addressOf, readPlace } from "#browser/play/place.js";
+import { activities, addressOf, readPlace, wordFor } from "#browser/play/place.js";
 import { ScriptTools } from "#browser/play/script_tools.js";
 import { simulate } from "#browser/play/server.js";
 import * as trail from "#browser/play/trail.js";
 import { ReplayView } from "#browser/replay/view.js";
 import { Tutor } from "#browser/tutor.js";
 
-/** @import { Edit, Played, Playground as Opening } from "#browser/data.js" */
+/** @import { Edit, Played, Playground as Opening, Problem } from "#browser/data.js" */
 /** @import { Part } from "#browser/map/map.js" */
 /** @import { Activity, Place } from "#browser/play/place.js" */
 
@@ -39,7 +39,6 @@ export class Playground {
   #activity;
   /** @type {Played | undefined} */
   #played;
-  /** Counts the runs asked for, so that one which a later one overtook is forgotten. */
   #runs = 0;
 
   /** @param {Opening} opening */
@@ -79,31 +78,32 @@ export class Playground {
 
   /** Opens what the address holds. */
   async follow() {
-    const draft = trail.draft();
+    const [draft, isLatest] = [trail.draft(), this.#begin()];
     this.#view.leave();
     this.#tools.editor.close();
-    this.#tell(null);
-    document.body.ariaBusy = "true";
     /** @type {Place} */
-    const place = await readPlace(this.#activities).catch((error) => {
+    const { activity, script, seed, time } = await readPlace(this.#activities).catch((error) => {
       this.#tell(`This address ${error.message}, so here is an empty playground.`);
       return { activity: this.#activities[0], script: null, seed: null, time: null };
     });
-    const { activity, script, seed, time } = place;
-    const edit = seed === null ? undefined : { seed };
-    const first = await this.#run(activity, script ?? activity.script, edit);
-    const problem = first && "problem" in first ? first.problem : undefined;
-    const reply = problem ? await this.#run(activity, activity.script) : first;
-    if (!reply) return;
-    if ("played" in reply) {
-      const guess = recall("guess");
-      const isKept = script !== null || !activity.key;
-      this.#show(activity, reply.played, time);
-      if (!problem) await this.#write(trail.amend, isKept, guess);
+    const asked = await run(
+      activity,
+      script ?? activity.script,
+      seed === null ? undefined : { seed },
+    );
+    const shown = "problem" in asked ? await run(activity, activity.script) : asked;
+    if (!isLatest()) return;
+    if ("played" in shown) {
+      this.#show(activity, shown.played, time);
+      const word = script !== null || !activity.key ? shown.word : null;
+      const { seed } = shown.played.replay;
+      if (shown === asked)
+        trail.amend(addressOf(activity, { seed, time: this.#view.transport.time, word }));
       if (script !== null) this.#tutor.stopWaiting();
       else if (!time) this.#tutor.ask(() => this.#view.transport.play());
     }
-    if (problem) this.#tools.edit(problem.script ?? script ?? activity.script, problem);
+    if ("problem" in asked)
+      this.#tools.edit(asked.problem.script ?? script ?? activity.script, asked.problem);
     else if (draft !== null) this.#tools.edit(draft);
   }
 
@@ -125,14 +125,18 @@ export class Playground {
     remember(timeField(this.#view.transport.time));
   }
 
-  /** @type {(activity: Activity, script: string, edit?: Edit) => Promise<Awaited<ReturnType<typeof simulate>> | null>} */
-  async #run({ challenge }, script, edit) {
+  /**
+   * Marks the page busy, and gives a function to call once the simulator has answered. That says
+   * false if a later run has been asked for meanwhile.
+   */
+  #begin() {
     const run = ++this.#runs;
+    this.#tell(null);
     document.body.ariaBusy = "true";
-    const reply = await simulate({ script, challenge: challenge?.name, edit });
-    if (run !== this.#runs) return null;
-    document.body.ariaBusy = "false";
-    return reply;
+    return () => {
+      if (run === this.#runs) document.body.ariaBusy = "false";
+      return run === this.#runs;
+    };
   }
 
   /** @type {(activity: Activity, played: Played, time: number | null) => void} */
@@ -159,23 +163,6 @@ export class Playground {
   }
 
   /**
-   * Puts the run that is shown into the address.
-   * @param {(address: string) => void} go
-   * @param {boolean} withScript
-   * @param {string | null} guess
-   * @param {Played} [played]
-   */
-  async #write(go, withScript, guess, played = this.#played) {
-    if (!this.#activity || !played) return;
-    const { script, seed } = played.replay;
-    const place = { activity: this.#activity, seed, time: this.#view.transport.time };
-    const address = await addressOf({ ...place, script: withScript ? script : null }, guess);
-    go(address ?? `#${this.#activity.key}`);
-    if (address === null)
-      this.#tell("This script is too long for the address. Save it, or a reload will lose it.");
-  }
-
-  /**
    * Runs a changed script, as a new entry of the browser's history.
    * @param {string} script
    * @param {Edit} [edit]
@@ -184,24 +171,23 @@ export class Playground {
   async #change(script, edit, line) {
     const [activity, { transport }] = [this.#activity ?? this.#activities[0], this.#view];
     this.#depart();
-    this.#tell(null);
-    const reply = await this.#run(activity, script, edit);
-    if (!reply) return;
+    const isLatest = this.#begin();
+    const reply = await run(activity, script, edit);
+    if (!isLatest()) return;
     if ("problem" in reply) {
       const { problem } = reply;
       if (edit && !problem.script) return this.#tell(`That did not work: ${problem.message}.`);
       return this.#tools.edit(problem.script ?? script, problem);
     }
-    trail.keepDraft(null);
-    this.#activity ??= activity;
-    await this.#write(trail.advance, true, recall("guess"), reply.played);
-    const { steps, failures } = reply.played.replay;
+    const { played, word } = reply;
+    const { seed, steps, failures } = played.replay;
     const failure = edit || activity.challenge ? undefined : failures[0]?.at;
-    this.#show(
-      activity,
-      reply.played,
-      steps.find((it) => it.line === line)?.started ?? failure ?? transport.time,
-    );
+    const time = steps.find((step) => step.line === line)?.started ?? failure ?? transport.time;
+    trail.keepDraft(null);
+    trail.advance(addressOf(activity, { seed, time, word }));
+    if (word === null)
+      this.#tell("This script is too long for the address. Save it, or a reload will lose it.");
+    this.#show(activity, played, time);
     this.#tutor.stopWaiting();
     if (line) transport.play();
   }
@@ -247,4 +233,11 @@ export class Playground {
   #tell(message) {
     [this.#notice.textContent, this.#notice.hidden] = [message, !message];
   }
+}
+
+/** @type {(activity: Activity, script: string, edit?: Edit) => Promise<{ played: Played, word: string | null } | { problem: Problem }>} */
+async function run(activity, script, edit) {
+  const reply = await simulate({ script, challenge: activity.challenge?.name, edit });
+  if ("problem" in reply) return reply;
+  return { ...reply, word: await wordFor(activity, reply.played.replay.script) };
 }

@@ -73,7 +73,7 @@ export class ReplayView {
 
   /**
    * @param {Replay} replay
-   * @param {number | null} time With none, it opens at its failure, or else at its start.
+   * @param {number | null} time With none, it opens at its failure, or else at its first step.
    */
   load(replay, time) {
     const { map, replay: before } = this;
@@ -97,7 +97,7 @@ export class ReplayView {
     this.#script.load(replay);
     this.#timeline.load(replay);
     this.transport.load(moments(replay));
-    this.transport.pauseAt(time ?? replay.failures[0]?.at ?? replay.start);
+    this.transport.pauseAt(time ?? replay.failures[0]?.at ?? 0);
   }
 
   /** @param {Part | null} part */
