@@ -93,7 +93,7 @@ fn etcd_is_asked_for_the_writes_that_it_acknowledged() {
             &format!("{two_copies}wipe a1,a2\nheal\nwait 8s\nexpect lost-writes = 1\n"),
         );
     folder.run("run . --engine etcd --jobs 2").exits(0).prints(&[
-        "2 writes acknowledged, all found on a1, a2",
+        "2 writes acknowledged, all found among a1, a2",
         "2 writes acknowledged, 1 on no remaining disk",
     ]);
 }

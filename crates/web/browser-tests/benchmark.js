@@ -4,7 +4,7 @@ import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { folder, scrub, served, visit, written } from "./harness.js";
+import { drawn, folder, press, scrub, served, visit, written } from "./harness.js";
 
 /** @param {number[]} times */
 function spread(times) {
@@ -35,7 +35,9 @@ for (const [cluster, writes] of [
         return performance.now() - start;
       });
       times.push(time);
-      await page.getByRole("button", { name: "Undo" }).click();
+      await press(page, "Undo");
+      await page.locator(".script-lines", { hasText: /cut|fail/ }).waitFor({ state: "detached" });
+      await drawn(page);
     }
     t.diagnostic(spread(times));
   });

@@ -64,7 +64,7 @@ fn a_figure_leaves_no_trace_in_text() {
     let series = Series::new("failover", [Duration::from_secs(1)]);
     let document = document([Block::Figure(Figure::Spreads(vec![series])), Block::List(vec![])]);
     assert_eq!((&*document.terminal(), &*document.markdown()), ("", "# t\n"));
-    let blocks = r#"[{"kind":"spreads","content":[{"label":"failover","values":[1000.0]}]}]"#;
+    let blocks = r#"[{"kind":"spreads","content":[{"label":"failover","values":[1000.0],"#;
     assert!(page_data(&document).contains(blocks), "{}", page_data(&document));
 }
 

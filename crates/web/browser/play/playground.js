@@ -202,8 +202,12 @@ export class Playground {
   #act(steps) {
     if (!this.#played || !this.#isFree()) return;
     const setup = this.#played.replay.steps[(this.#activity?.challenge?.setup_steps ?? 0) - 1];
-    const time = Math.max(this.#view.transport.time, setup?.finished ?? 0);
-    const { script, line } = branch(this.#played, time, steps);
+    const { time } = this.#view.transport;
+    // A click during a challenge's set-up comes straight after it, in place of every move so far.
+    const { script, line } =
+      setup && time < setup.finished
+        ? branch({ ...this.#played, own_lines: setup.line }, setup.finished, steps)
+        : branch(this.#played, time, steps);
     this.#change(script, "close", line);
   }
 

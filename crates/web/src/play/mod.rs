@@ -123,8 +123,17 @@ impl Playground {
             let plan = Plan::self_contained(&format!("{text}{ending}"), &[])?;
             BOUNDS.record(lab, &plan, seed).map(|outcome| (plan, outcome))
         };
+        let mut senseless_goal = None;
         let (plan, outcome) = match challenge {
-            Some(challenge) => run(&challenge.goal(&own.topology.sites()))?,
+            Some(challenge) => match run(&challenge.goal(&own.topology.sites())) {
+                // A goal may name a machine that the player has yet to add.
+                Err(RunError::Input(error)) => {
+                    let text = format!("The goal cannot be tried yet: {}.", error.message);
+                    senseless_goal = Some(Ruling { solved: false, text });
+                    run("")?
+                }
+                ran => ran?,
+            },
             None if closes || !own.scenario.has_expectation() => {
                 let [none, some] = CLOSINGS.map(|line| {
                     format!("{}{line}\n", if text.ends_with('\n') { "" } else { "\n" })
@@ -143,7 +152,7 @@ impl Playground {
         Ok(Played {
             replay: Replay::new(&plan, &outcome),
             own_lines: closing.map_or(text.lines().count(), |step| step.line - 1),
-            ruling: challenge.map(|challenge| challenge.rule(&own, &plan, &outcome)),
+            ruling: senseless_goal.or_else(|| Some(challenge?.rule(&own, &plan, &outcome))),
         })
     }
 }

@@ -89,7 +89,7 @@ fn count<'m>(
     let evidence = if acknowledged == 0 {
         "no write was acknowledged".to_owned()
     } else if lost == 0 {
-        format!("{writes} acknowledged, all found on {}", listed(disks))
+        format!("{writes} acknowledged, all found among {}", listed(disks))
     } else if lost == on_no_disk {
         format!("{writes} acknowledged, {lost} on no remaining disk")
     } else {

@@ -18,7 +18,7 @@ fn with_nothing_written_nothing_is_lost() {
 #[test]
 fn a_disk_keeps_its_writes_without_power() {
     two_writes().power_cut("a1 a2").reach().holds("2 writes acknowledged, all found");
-    two_writes().wipe("a1").power_cut("a2").reach().holds("all found on a2, a3");
+    two_writes().wipe("a1").power_cut("a2").reach().holds("all found among a2, a3");
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn a_write_is_lost_with_its_last_copy() {
 
 #[test]
 fn another_entry_at_the_same_index_is_no_copy() {
-    two_writes().append("a3", 1, 2).wipe("a1 a2").reach().holds("all found on a3");
+    two_writes().append("a3", 1, 2).wipe("a1 a2").reach().holds("all found among a3");
     two_writes().append("a3", 9, 2).wipe("a1 a2").reach().fails("1 on no remaining disk");
 }
 
