@@ -23,11 +23,15 @@ pub struct Program {
     /// The etcd program, 3.4 to 3.6 [default: the one on PATH]
     #[arg(long, value_name = "PATH")]
     pub etcd: Option<PathBuf>,
+    /// The folder of kube-apiserver, kube-controller-manager and kubectl, for scenarios that ask
+    /// about the API [default: those on PATH]
+    #[arg(long, value_name = "DIR")]
+    pub kubernetes: Option<PathBuf>,
 }
 
 impl Program {
     pub fn find(&self) -> Result<Etcd, EngineError> {
-        Etcd::find(self.etcd.as_deref())
+        Ok(Etcd::find(self.etcd.as_deref())?.with_kubernetes(self.kubernetes.as_deref()))
     }
 
     /// The flags with which `run` uses the same etcd.
@@ -36,7 +40,10 @@ impl Program {
     }
 
     pub fn path_words(&self) -> impl Iterator<Item = String> {
-        self.etcd.iter().flat_map(|path| ["--etcd".into(), path.display().to_string()])
+        let flags = [("--etcd", &self.etcd), ("--kubernetes", &self.kubernetes)].into_iter();
+        flags
+            .filter_map(|(flag, path)| Some([flag.into(), path.as_ref()?.display().to_string()]))
+            .flatten()
     }
 }
 

@@ -36,7 +36,7 @@ pub struct Args {
     /// Write every event of one seed as JSON Lines: the first that fails, or else the first
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
-    /// What runs the members [default: sim, or etcd with --etcd]
+    /// What runs the members [default: sim, or etcd with --etcd or --kubernetes]
     #[arg(long, value_enum)]
     engine: Option<Engine>,
     #[command(flatten)]
@@ -107,9 +107,10 @@ fn run_all(
     args: &Args,
 ) -> Result<Vec<Run>, Error> {
     let mut flags: Vec<_> = args.runs.overrides.words().collect();
-    let (real, usual_seeds, recording) = match (args.engine, &args.program.etcd) {
-        (Some(Engine::Sim), Some(_)) => {
-            let error = InputError::new("--etcd names a program, but --engine sim runs none");
+    let (real, usual_seeds, recording) = match (args.engine, args.program.path_words().next()) {
+        (Some(Engine::Sim), Some(flag)) => {
+            let error =
+                InputError::new(format!("{flag} names a program, but --engine sim runs none"));
             return Err(error.with_help("leave one of them out").into());
         }
         (Some(Engine::Sim) | None, None) => (None, sim_seeds, recording),

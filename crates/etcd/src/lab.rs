@@ -10,6 +10,7 @@ use quorumlab_model::settings::EtcdVersion;
 use quorumlab_model::{Plan, Settings};
 
 use crate::engine::SandboxEngine;
+use crate::kubernetes::{ApiBrief, Installation};
 use crate::programs::Programs;
 use crate::protocol::{self, Brief};
 use crate::stalls::Stalls;
@@ -20,6 +21,7 @@ use crate::{SANDBOX_ARGUMENT, unsupported};
 pub struct Etcd {
     programs: Programs,
     version: EtcdVersion,
+    kubernetes: Installation,
     /// Without one, the sandbox needs root.
     user_namespace: bool,
     stalls: Stalls,
@@ -32,8 +34,13 @@ impl Etcd {
             return Err(not_linux());
         }
         let (programs, version) = Programs::find(path)?;
-        let unprivileged =
-            Self { programs, version, user_namespace: true, stalls: Stalls::default() };
+        let unprivileged = Self {
+            programs,
+            version,
+            kubernetes: Installation::default(),
+            user_namespace: true,
+            stalls: Stalls::default(),
+        };
         let privileged = Self { user_namespace: false, ..unprivileged.clone() };
         match unprivileged.try_sandbox() {
             Ok(()) => Ok(unprivileged),
@@ -44,6 +51,11 @@ impl Etcd {
                  needs --privileged"
             ))),
         }
+    }
+
+    /// Takes Kubernetes' programs from this folder, and not from PATH.
+    pub fn with_kubernetes(self, folder: Option<&Path>) -> Self {
+        Self { kubernetes: Installation { folder: folder.map(Into::into) }, ..self }
     }
 
     pub fn version(&self) -> EtcdVersion {
@@ -60,7 +72,7 @@ impl Etcd {
         let (name, fsync) = ("trial".into(), settings.fsync);
         let machine =
             Machine { name, site: None, seat: None, services: Vec::new(), fsync, spikes: None };
-        self.start(&settings, 0, vec![machine]).map(drop)
+        self.start(&settings, 0, vec![machine], None).map(drop)
     }
 
     fn start(
@@ -68,6 +80,7 @@ impl Etcd {
         settings: &Settings,
         seed: u64,
         machines: Vec<Machine>,
+        api: Option<ApiBrief>,
     ) -> Result<SandboxEngine, EngineError> {
         let program = std::env::current_exe()
             .map_err(|error| EngineError::Failed(format!("cannot find this program: {error}")))?;
@@ -82,6 +95,7 @@ impl Etcd {
             seed,
             flags: protocol::flags(settings),
             request_timeout: settings.request_timeout(),
+            api,
         };
         SandboxEngine::open(sandbox, &brief, self.stalls.clone())
     }
@@ -89,16 +103,18 @@ impl Etcd {
 
 impl Lab for Etcd {
     fn open(&self, setup: &Setup) -> Result<Box<dyn Engine>, EngineError> {
-        let mut engine = self.start(&setup.settings, setup.seed, setup.machines.clone())?;
+        let api = self.kubernetes.brief(setup)?;
+        let mut engine = self.start(&setup.settings, setup.seed, setup.machines.clone(), api)?;
         engine.enrol_learners(setup)?;
         Ok(Box::new(engine))
     }
 
     fn unsupported(&self, plan: &Plan) -> Option<String> {
-        unsupported::reason(
-            plan,
-            self.programs.etcdctl.is_some() && self.programs.etcdutl.is_some(),
-        )
+        let can_restore = self.programs.etcdctl.is_some() && self.programs.etcdutl.is_some();
+        unsupported::reason(plan, can_restore).or_else(|| {
+            let lack = plan.scenario.asks_about_api().then(|| self.kubernetes.lack(plan))??;
+            Some(format!("it needs {lack}"))
+        })
     }
 }
 

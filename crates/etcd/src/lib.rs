@@ -1,4 +1,4 @@
-//! Runs scenarios on real etcd processes.
+//! Runs scenarios on real etcd processes, with real Kubernetes API servers where they ask for them.
 //!
 //! Each run has a sandbox: a second copy of the calling program, which is the first process of a
 //! PID namespace of its own. It owns the members, their networks and their disks, and it exits
@@ -16,6 +16,7 @@
 //! ```
 
 mod engine;
+mod kubernetes;
 mod lab;
 mod programs;
 mod protocol;

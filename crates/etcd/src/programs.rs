@@ -40,8 +40,12 @@ impl Programs {
     }
 }
 
+pub fn find_system_tool(name: &str) -> Option<PathBuf> {
+    which::which(name).or(which::which_in(name, Some("/usr/sbin:/sbin"), "/")).ok()
+}
+
 fn system_tool(name: &str, package: &str) -> Result<PathBuf, EngineError> {
-    which::which(name).or(which::which_in(name, Some("/usr/sbin:/sbin"), "/")).map_err(|_| {
+    find_system_tool(name).ok_or_else(|| {
         EngineError::Unavailable(format!(
             "running etcd needs the `{name}` program. Install it (Debian: apt-get install {package})"
         ))

@@ -10,6 +10,7 @@ use quorumlab_model::request::{Request, RequestId};
 use quorumlab_model::{Name, Settings};
 use serde::{Deserialize, Serialize};
 
+use crate::kubernetes::ApiBrief;
 use crate::programs::Programs;
 
 /// The first line that a sandbox reads.
@@ -22,6 +23,7 @@ pub struct Brief {
     /// What every member is started with.
     pub flags: Vec<String>,
     pub request_timeout: Duration,
+    pub api: Option<ApiBrief>,
 }
 
 pub fn flags(settings: &Settings) -> Vec<String> {

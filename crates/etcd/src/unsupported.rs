@@ -78,7 +78,6 @@ fn step_needs(step: &Step, plan: &Plan, can_restore: bool) -> Option<&'static st
         Step::WaitUntil { moment, .. } if *moment != Moment::Election => {
             Some("a view into a member's storage")
         }
-        Step::Expect(expectation) if expectation.is_about_api() => Some("the Kubernetes API layer"),
         _ => None,
     }
 }

@@ -1,11 +1,12 @@
 //! The boundary between the driver and whatever runs the members.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use quorumlab_model::change::{Change, Machine};
 use quorumlab_model::event::Event;
 use quorumlab_model::request::{Request, RequestId};
-use quorumlab_model::topology::Balancer;
+use quorumlab_model::topology::{Balancer, Holding};
 use quorumlab_model::{Name, Plan, Settings};
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +27,7 @@ pub struct Setup {
     pub seed: u64,
     pub machines: Vec<Machine>,
     pub balancer: Balancer,
+    pub first_holders: BTreeMap<Holding, Name>,
     /// Whether to emit `EventKind::Message` and `Proposed`. It changes nothing else.
     pub record_messages: bool,
 }
@@ -37,7 +39,7 @@ pub trait Engine {
     fn change(&mut self, change: &Change) -> Result<(), EngineError>;
 
     /// Sends a request from a client on the machine `via` to that machine's member, or for
-    /// `ApiPut` from that machine's workers.
+    /// the Kubernetes API from that machine's workers.
     fn submit(&mut self, id: RequestId, via: &Name, request: &Request) -> Result<(), EngineError>;
 
     /// Lets time pass, and adds what happened since the last call to `events`, in order. A

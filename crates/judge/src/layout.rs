@@ -10,7 +10,7 @@ use quorumlab_model::{Name, Plan};
 /// One for each member, and the API layer's if the scenario asks about it. Every pair of machines
 /// has a path, so each one that is left out saves much.
 pub fn machines(plan: &Plan) -> Vec<Machine> {
-    let with_api = asks_about_api(plan);
+    let with_api = plan.scenario.asks_about_api();
     let joining: BTreeSet<_> = additions(plan).map(|(name, _)| name).collect();
     let mut machines = Vec::new();
     for (name, node) in &plan.topology.nodes {
@@ -58,7 +58,9 @@ pub fn newcomer(plan: &Plan, name: &Name, site: &Name) -> Machine {
         name: name.clone(),
         site: Some(site.clone()),
         seat: None,
-        services: Vec::from_iter((stacked && asks_about_api(plan)).then_some(Service::Api)),
+        services: Vec::from_iter(
+            (stacked && plan.scenario.asks_about_api()).then_some(Service::Api),
+        ),
         fsync: plan.settings.fsync,
         spikes: plan.settings.spikes,
     }
@@ -87,9 +89,4 @@ fn additions(plan: &Plan) -> impl Iterator<Item = (&Name, &Name)> {
         }
         _ => None,
     })
-}
-
-fn asks_about_api(plan: &Plan) -> bool {
-    let mut steps = plan.scenario.steps.iter();
-    steps.any(|step| matches!(&step.value, Step::Expect(expectation) if expectation.is_about_api()))
 }

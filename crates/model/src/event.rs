@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Name;
 use crate::change::Change;
+use crate::kubernetes::ApiReport;
 use crate::request::{Answer, Purpose, Request, RequestId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,7 +32,7 @@ pub enum EventKind {
         request: Request,
         purpose: Purpose,
     },
-    /// Every request is answered once, within the request timeout.
+    /// Every request is answered once, within the request timeout or the Kubernetes API's.
     Answered {
         id: RequestId,
         answer: Answer,
@@ -50,6 +51,10 @@ pub enum EventKind {
     /// The controllers on this machine lost their lease and restarted.
     ControllersRestarted {
         node: Name,
+    },
+    Api {
+        node: Name,
+        report: ApiReport,
     },
     /// Only when messages are being recorded. `arrives` is `None` for one that was dropped.
     Message {

@@ -16,6 +16,7 @@ pub mod change;
 pub mod event;
 mod input_error;
 mod keyword;
+pub mod kubernetes;
 pub mod limits;
 mod millis;
 mod name;

@@ -6,6 +6,7 @@ use crate::Name;
 use crate::change::Seat;
 use crate::event::ClusterId;
 use crate::keyword::keywords;
+use crate::kubernetes::ApiClient;
 
 /// Counts up from 0 in a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -33,6 +34,14 @@ pub enum Request {
     ApiPut {
         key: String,
         value: String,
+        #[serde(default)]
+        client: ApiClient,
+    },
+    /// Gives the client a connection to this API server, through the balancer. It is `Refused` if
+    /// the balancer would not use that server with nothing failing.
+    ApiConnect {
+        client: ApiClient,
+        server: Name,
     },
     /// Registers an installed machine under a new id. Once that is `Done`, its disk is empty and
     /// `Change::Start` makes it join.
@@ -119,4 +128,6 @@ pub enum Purpose {
     Shared,
     /// An expectation's own request.
     Probe,
+    /// From one of the standing clients of the Kubernetes API.
+    Client,
 }

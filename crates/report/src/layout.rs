@@ -8,12 +8,15 @@ use quorumlab_model::units::format_duration;
 use quorumlab_study::subject::Subject;
 
 use crate::document::{Block, Figure, Section};
+use crate::names::ShortNames;
 use crate::text::{count, list, some_of};
 
 /// `lead` introduces the lines.
 pub fn section(lead: String, subject: &Subject) -> Section {
     let map = Block::Figure(Figure::Map { topology: subject.topology.clone(), opening: None });
-    Section::titled("Layout", [map, Block::paragraph(lead), Block::list(lines(subject))])
+    let names = ShortNames::of(subject.topology.members());
+    let lines = lines(subject).into_iter().map(|line| names.within(&line)).chain(names.note());
+    Section::titled("Layout", [map, Block::paragraph(lead), Block::list(lines)])
 }
 
 fn lines(subject: &Subject) -> Vec<String> {
@@ -60,7 +63,8 @@ fn lines(subject: &Subject) -> Vec<String> {
         let site = balancer.site.iter().map(|site| format!(" in {site}")).collect::<String>();
         let check =
             balancer.check.iter().map(|it| format!(", health check {it}")).collect::<String>();
-        format!("balancer: {}{site}{check}", balancer.kind)
+        let closes = if balancer.close_sessions { ", closes sessions" } else { "" };
+        format!("balancer: {}{site}{check}{closes}", balancer.kind)
     }));
     lines
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use quorumlab_judge::Outcome;
 use quorumlab_judge::explain::Explanations;
 use quorumlab_model::event::{DownCause, EventKind, Report, Role};
+use quorumlab_model::kubernetes::{ApiClient, ApiReport};
 use quorumlab_model::request::{Answer, Purpose, RequestId};
 use quorumlab_model::scenario::Step;
 use quorumlab_model::{Name, Plan};
@@ -48,6 +49,7 @@ pub fn happenings(plan: &Plan, outcome: &Outcome, why: &Explanations) -> Vec<Hap
             EventKind::ControllersRestarted { node } => {
                 teller.note(format!("the controllers on {node} lose their lease and restart"));
             }
+            EventKind::Api { node, report } => teller.api(node, report),
             EventKind::Changed(_) | EventKind::Message { .. } | EventKind::Proposed { .. } => {}
         }
     }
@@ -110,6 +112,8 @@ struct Teller {
     campaigning: BTreeSet<Name>,
     memberships: BTreeMap<Name, String>,
     told_membership: String,
+    /// Where each client of the Kubernetes API is connected.
+    api_servers: BTreeMap<(Name, ApiClient), Name>,
     /// The last action, until a write sent after it commits.
     awaiting_commit: Option<Duration>,
     sent_since_action: BTreeMap<RequestId, Name>,
@@ -128,6 +132,27 @@ impl Teller {
 
     fn note(&mut self, text: String) {
         self.tell(Kind::Consequence, text, None);
+    }
+
+    fn api(&mut self, node: &Name, report: &ApiReport) {
+        let text = match report {
+            ApiReport::Serving => format!("the API server on {node} serves"),
+            ApiReport::ControllersElected => format!("the controllers on {node} take over"),
+            ApiReport::Connected { client: ApiClient::Fresh, .. } => return,
+            ApiReport::Connected { client, server } => {
+                let old = self.api_servers.insert((node.clone(), *client), server.clone());
+                let kind = if client.is_kubelet() { "kubelet" } else { "client" };
+                match old.filter(|old| old != server) {
+                    Some(old) => format!("a {kind} of the {node} moves from {old} to {server}"),
+                    None => return,
+                }
+            }
+            ApiReport::NodeMarked { ready, .. } => {
+                let state = if *ready { "Ready again" } else { "NotReady" };
+                format!("a node of the {node} is marked {state}")
+            }
+        };
+        self.note(text);
     }
 
     fn step(&mut self, step: &Step) {

@@ -1,77 +1,56 @@
-//! An API server, with the controllers and the virtual address that stand or fall with it.
+//! An API server, which passes each request on to etcd.
 
 use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use quorumlab_model::event::EventKind;
+use futures_util::FutureExt;
+use quorumlab_model::kubernetes::{ApiReport, WRITE_TIMEOUT};
 use quorumlab_model::request::Answer;
 use quorumlab_node::ClientCall;
 
-use super::Listed;
-use super::lease::{Lease, Tenure};
-use super::rpc::Question;
-use super::upstreams::Upstreams;
+use super::connection::sleep;
+use super::etcd_client::EtcdClient;
+use super::process::{Question, Reply};
+use crate::engine::TIMED_OUT;
+use crate::net::Port;
 use crate::runtime::within;
-use crate::world::World;
 
 /// How long `/readyz` waits for etcd.
 const READY_TIMEOUT: Duration = Duration::from_secs(2);
+/// From etcd's first answer until it serves. It accepts connections all along.
+const START_UP: Duration = Duration::from_secs(3);
 
-/// kube-controller-manager's defaults.
-const CONTROLLERS: Lease = Lease {
-    key: "/leases/controllers",
-    duration: Duration::from_secs(15),
-    give_up_after: Duration::from_secs(10),
-    retry: Duration::from_secs(2),
-};
-
-/// kubespray's, for a topology that gives none.
-const USUAL_LEASE: Duration = Duration::from_secs(5);
-
-/// The other two times follow the lease, much as in kubespray's 5, 3, 1 and kube-vip's 15, 10, 2.
-fn virtual_address(duration: Duration) -> Lease {
-    let retry = (duration / 5).min(Duration::from_secs(2));
-    Lease { key: "/leases/vip", duration, give_up_after: duration * 3 / 5, retry }
+fn health_read() -> ClientCall {
+    ClientCall::Read { key: "/health".into(), stale: false }
 }
 
-/// With `announce_to`, it competes for the virtual address and tells those workers when it has it.
-pub(super) fn start(etcd: Rc<Upstreams>, announce_to: Option<Listed>, lease: Option<Duration>) {
-    let rpc = etcd.rpc.clone();
-    let machine = rpc.socket.machine;
-    rpc.spawn(CONTROLLERS.compete(etcd.clone(), move |tenure| {
-        if tenure == Tenure::Lost {
-            World::with(|world| {
-                world.emit(EventKind::ControllersRestarted { node: world.name_of(machine) })
-            });
+/// `has_address` is false while workers would reach it only through an address that it lacks.
+pub(super) fn start(etcd: Rc<EtcdClient>, has_address: Rc<Cell<bool>>) {
+    let (process, starting) = (etcd.process.clone(), etcd.clone());
+    let started = async move {
+        while !matches!(starting.call(health_read()).await, Answer::Read { .. }) {
+            sleep(READY_TIMEOUT).await;
         }
-    }));
-
-    let accepts = Rc::new(Cell::new(announce_to.is_none()));
-    if let Some(workers) = announce_to {
-        let (holder, accepts) = (rpc.clone(), accepts.clone());
-        let lease = virtual_address(lease.unwrap_or(USUAL_LEASE));
-        rpc.spawn(lease.compete(etcd.clone(), move |tenure| {
-            accepts.set(tenure == Tenure::Renewed);
-            for &worker in workers.borrow().iter().filter(|_| accepts.get()) {
-                let rpc = holder.clone();
-                holder.spawn(
-                    async move { _ = rpc.ask(worker, Question::Announce, lease.retry).await },
-                );
-            }
-        }));
-    }
-
-    rpc.serve(async move |_, question| match question {
-        Question::Store(call) if accepts.get() => etcd.forward(call).await,
-        Question::Store(_) => Answer::Refused("nobody holds the virtual address".into()),
-        Question::Ready => {
-            let read = etcd.forward(ClientCall::Read { key: "/health".into(), stale: false });
-            match within(READY_TIMEOUT, read).await {
-                Some(Answer::Read { .. }) => Answer::Done,
-                _ => Answer::Refused("etcd is not ready".into()),
-            }
-        }
-        Question::Connect | Question::Announce => Answer::Done,
+        sleep(START_UP).await;
+        starting.process.report(ApiReport::Serving);
+    };
+    let started = started.boxed_local().shared();
+    process.spawn(started.clone());
+    process.serve(Port::Api, async move |_, question| {
+        let ask = async |call, timeout| {
+            let answer = within(timeout, started.clone().then(|()| etcd.call(call))).await;
+            answer.unwrap_or_else(|| Answer::Unknown(TIMED_OUT.into()))
+        };
+        Some(Reply::Answer(match question {
+            _ if !has_address.get() => return None,
+            Question::Connect { .. } => return Some(Reply::Connected(etcd.process.machine)),
+            Question::Store(call) => ask(call, WRITE_TIMEOUT).await,
+            Question::Ready => match ask(health_read(), READY_TIMEOUT).await {
+                Answer::Read { .. } => Answer::Done,
+                failure => failure,
+            },
+            Question::Ping | Question::Announce => Answer::Done,
+        }))
     });
 }

@@ -6,8 +6,9 @@ use std::time::Duration;
 use openraft::{AsyncRuntime, Instant};
 use quorumlab_model::request::Answer;
 use quorumlab_node::{ClientCall, Write};
+use rand::RngExt;
 
-use super::upstreams::Upstreams;
+use super::etcd_client::EtcdClient;
 use crate::SimRuntime;
 use crate::runtime::within;
 
@@ -21,32 +22,38 @@ pub(super) struct Lease {
     /// The holder gives up if renewing takes this long.
     pub give_up_after: Duration,
     pub retry: Duration,
+    /// How long it leaves a lease that nobody has ever held to another.
+    pub defers_for: Duration,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tenure {
+    Won,
     Renewed,
     Lost,
 }
 
 struct Candidate {
     lease: Lease,
-    etcd: Rc<Upstreams>,
+    etcd: Rc<EtcdClient>,
     /// The record as last read, and since when it has been so.
     seen: (Option<String>, Moment),
 }
 
 impl Lease {
-    pub async fn compete(self, etcd: Rc<Upstreams>, notify: impl Fn(Tenure)) {
+    pub async fn compete(self, etcd: Rc<EtcdClient>, notify: impl Fn(Tenure)) {
         let mut candidate = Candidate { lease: self, etcd, seen: (None, Moment::now()) };
+        // Or the machine of etcd's first leader would win every lease.
+        SimRuntime::sleep(self.retry.mul_f64(SimRuntime::thread_rng().random())).await;
         loop {
             candidate.acquire().await;
+            notify(Tenure::Won);
             loop {
-                notify(Tenure::Renewed);
                 SimRuntime::sleep(self.retry).await;
                 if within(self.give_up_after, candidate.acquire()).await.is_none() {
                     break notify(Tenure::Lost);
                 }
+                notify(Tenure::Renewed);
             }
         }
     }
@@ -63,21 +70,26 @@ impl Candidate {
 
     async fn try_to_acquire(&mut self) -> bool {
         let read = ClientCall::Read { key: self.lease.key.into(), stale: false };
-        let Answer::Read { value: record, .. } = self.etcd.forward(read).await else {
+        let Answer::Read { value: record, .. } = self.etcd.call(read).await else {
             return false;
         };
         if record != self.seen.0 {
             self.seen = (record.clone(), Moment::now());
         }
-        let me = format!("{} ", self.etcd.rpc.socket.machine.0);
+        let me = format!("{} ", self.etcd.process.machine.0);
         let held_by_another = record.as_ref().is_some_and(|record| !record.starts_with(&me));
-        if held_by_another && self.seen.1.elapsed() < self.lease.duration {
+        let patience = match &record {
+            Some(_) if held_by_another => self.lease.duration,
+            Some(_) => Duration::ZERO,
+            None => self.lease.defers_for,
+        };
+        if self.seen.1.elapsed() < patience {
             return false;
         }
         let mut write = Write::new(self.lease.key, format!("{me}{:?}", Moment::now()), 0);
         write.only_if = Some(record);
         matches!(
-            self.etcd.forward(ClientCall::Write(write)).await,
+            self.etcd.call(ClientCall::Write(write)).await,
             Answer::Written { changed: true, .. }
         )
     }

@@ -3,12 +3,17 @@
 //! Each is a process on a simulated machine that knows only its configuration and what it hears.
 
 mod api_server;
+mod connection;
+mod controllers;
+mod etcd_client;
+mod front_end;
 mod lease;
-mod rpc;
-mod upstreams;
+mod process;
+mod proxy;
+mod virtual_address;
 mod worker;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
@@ -16,16 +21,25 @@ use std::time::Duration;
 use futures_util::future::LocalBoxFuture;
 use quorumlab_judge::Setup;
 use quorumlab_model::change::{Machine, Service};
+use quorumlab_model::kubernetes::ApiClient;
 use quorumlab_model::request::Answer;
-use quorumlab_model::settings::Preset;
-use quorumlab_model::topology::{Balancer, BalancerKind, HealthCheck};
+use quorumlab_model::topology::{Balancer, BalancerKind, Holding};
+use quorumlab_model::{Name, Settings};
 use quorumlab_node::{Address, ClientCall};
 
-use self::rpc::{Question, Rpc};
-use self::upstreams::{Checks, Upstreams};
+use self::controllers::{Node, Nodes};
+use self::etcd_client::EtcdClient;
+use self::lease::Lease;
+use self::process::{Process, Question, Reply};
+use self::proxy::Balancing;
+use self::worker::Way;
 pub(crate) use self::worker::Worker;
+use crate::engine::NOT_LISTENING;
 use crate::net::{Port, Socket};
 use crate::world::World;
+
+/// How many election timeouts the machine that is to begin with a lease gets to take it.
+const HEAD_START: u32 = 30;
 
 /// Asks the member on the same machine.
 pub(crate) type AskMember = Rc<dyn Fn(ClientCall) -> LocalBoxFuture<'static, Answer>>;
@@ -35,14 +49,16 @@ type Listed = Rc<RefCell<Vec<Socket>>>;
 
 pub(crate) struct ControlPlane {
     balancer: Balancer,
-    preset: Preset,
-    request_timeout: Duration,
+    settings: Settings,
+    first_holders: BTreeMap<Holding, Name>,
     machines: BTreeMap<Address, (Machine, HasMember)>,
     members: Listed,
     api_servers: Listed,
     worker_groups: Listed,
     front_end: Option<Socket>,
     workers: BTreeMap<Address, Rc<Worker>>,
+    nodes: Nodes,
+    connections: Rc<Cell<u64>>,
 }
 
 type HasMember = bool;
@@ -53,14 +69,16 @@ impl ControlPlane {
         let serves = |machine: &Machine| machine.services.contains(&Service::Workers);
         setup.machines.iter().any(serves).then(|| Self {
             balancer: setup.balancer.clone(),
-            preset: setup.settings.preset,
-            request_timeout: setup.settings.request_timeout(),
+            settings: setup.settings.clone(),
+            first_holders: setup.first_holders.clone(),
             machines: BTreeMap::new(),
             members: Listed::default(),
             api_servers: Listed::default(),
             worker_groups: Listed::default(),
             front_end: None,
             workers: BTreeMap::new(),
+            nodes: Nodes::default(),
+            connections: Rc::default(),
         })
     }
 
@@ -82,21 +100,29 @@ impl ControlPlane {
     /// Starts the services of a machine that has just got power.
     pub fn boot(&mut self, world: &World, address: Address, ask_member: AskMember) {
         let (machine, has_member) = self.machines[&address].clone();
-        let process = |port| Rpc::start(world, Socket { machine: address, port });
+        let connections = self.connections.clone();
+        let process = || Process::start(world, address, connections.clone());
         if has_member {
-            process(Port::Client).serve(async move |_, question| match question {
-                Question::Store(call) => ask_member(call).await,
-                _ => Answer::Done,
-            });
+            open_client_port(&process(), ask_member);
         }
         for service in &machine.services {
-            match service {
-                Service::Api => self.start_api_server(process(Port::Api), &machine, has_member),
-                Service::Workers => {
-                    let worker = self.start_worker(process(Port::Worker));
-                    self.workers.insert(address, worker);
+            let process = process();
+            let proxy = self.balancer.proxy(self.settings.preset).map(|program| {
+                let (process, servers) = (process.clone(), self.api_servers.clone());
+                move || Balancing::start(process, program, servers)
+            });
+            match (service, proxy) {
+                (Service::Api, _) => self.start_api_server(process, &machine, has_member),
+                (Service::Workers, proxy) => {
+                    let way = match (self.front_end, proxy) {
+                        (Some(balancer), _) => Way::FrontEnd(balancer),
+                        (None, Some(proxy)) => Way::LocalProxy(proxy()),
+                        (None, None) => Way::VirtualAddress(Cell::default()),
+                    };
+                    self.workers.insert(address, Worker::start(process, way));
                 }
-                Service::Balancer => self.start_balancer(process(Port::Balancer)),
+                (Service::Balancer, Some(proxy)) => front_end::start(process, proxy()),
+                (Service::Balancer, None) => {}
             }
         }
     }
@@ -105,48 +131,51 @@ impl ControlPlane {
         self.workers.get(&machine).cloned()
     }
 
-    fn start_api_server(&self, rpc: Rc<Rpc>, machine: &Machine, stacked: bool) {
-        let etcd = if stacked && self.preset != Preset::Kubespray {
-            Rc::new(RefCell::new(vec![Socket { port: Port::Client, ..rpc.socket }]))
+    /// The controllers watch a kubelet's node from when it first writes its lease.
+    pub fn register(&self, workers: Address, kubelet: ApiClient, lease: &str) {
+        let node = || Rc::new(Node { workers, kubelet, is_ready: Cell::new(true) });
+        self.nodes.borrow_mut().entry(lease.into()).or_insert_with(node);
+    }
+
+    fn start_api_server(&self, process: Rc<Process>, machine: &Machine, stacked: bool) {
+        let Self { settings, balancer, .. } = self;
+        let endpoints = if stacked && settings.preset.uses_own_member() {
+            Rc::new(RefCell::new(vec![Socket { machine: process.machine, port: Port::Client }]))
         } else {
             self.members.clone()
         };
-        let Balancer { kind, site, lease, .. } = &self.balancer;
-        let may_hold_vip = *kind == BalancerKind::Vip && (site.is_none() || *site == machine.site);
-        let announce_to = may_hold_vip.then(|| self.worker_groups.clone());
-        let etcd = Upstreams::new(rpc, etcd, None, self.request_timeout);
-        api_server::start(etcd, announce_to, *lease);
-    }
-
-    fn start_worker(&self, rpc: Rc<Rpc>) -> Rc<Worker> {
-        match (self.balancer.kind, self.front_end) {
-            (BalancerKind::Vip, _) => Worker::behind_vip(rpc, self.request_timeout),
-            (_, Some(balancer)) => {
-                let only = Rc::new(RefCell::new(vec![balancer]));
-                Worker::through(Upstreams::new(rpc, only, None, self.request_timeout))
-            }
-            (_, None) => Worker::through(self.proxy(rpc, HealthCheck::None)),
-        }
-    }
-
-    fn start_balancer(&self, rpc: Rc<Rpc>) {
-        let proxy = self.proxy(rpc.clone(), HealthCheck::Tcp);
-        rpc.serve(async move |_, question| match question {
-            Question::Store(call) => proxy.forward(call).await,
-            _ => Answer::Done,
-        });
-    }
-
-    fn proxy(&self, rpc: Rc<Rpc>, default_check: HealthCheck) -> Rc<Upstreams> {
-        let question = match self.balancer.check.unwrap_or(default_check) {
-            HealthCheck::None => None,
-            HealthCheck::Tcp => Some(Question::Connect),
-            HealthCheck::Readyz => Some(Question::Ready),
+        let etcd = EtcdClient::new(process, endpoints);
+        let for_machine = |lease, holding| {
+            let defers = self.first_holders.get(&holding).is_some_and(|it| *it != machine.name);
+            let defers_for = if defers { HEAD_START * settings.election } else { Duration::ZERO };
+            Lease { defers_for, ..lease }
         };
-        // kubespray's template, or else haproxy's defaults.
-        let (seconds, fall) = if self.preset == Preset::Kubespray { (15, 2) } else { (2, 3) };
-        let every = Duration::from_secs(seconds);
-        let checks = question.map(|question| Checks { question, every, fall, rise: 2 });
-        Upstreams::new(rpc, self.api_servers.clone(), checks, self.request_timeout)
+        let lease = for_machine(controllers::LEASE, Holding::Controllers);
+        controllers::start(lease, etcd.clone(), self.nodes.clone(), settings.node_grace());
+        let is_near = balancer.site.is_none() || balancer.site == machine.site;
+        let has_address = if balancer.kind == BalancerKind::Vip && is_near {
+            let lease = virtual_address::lease(balancer.lease(settings.preset));
+            let lease = for_machine(lease, Holding::Address);
+            virtual_address::compete(lease, etcd.clone(), self.worker_groups.clone())
+        } else {
+            Rc::new(Cell::new(true))
+        };
+        api_server::start(etcd, has_address);
     }
+}
+
+/// A member that is frozen answers no ping, and one that is down closes the connection.
+fn open_client_port(process: &Rc<Process>, ask_member: AskMember) {
+    process.serve(Port::Client, async move |_, question| {
+        let Question::Store(call) = question else {
+            loop {
+                match ask_member(ClientCall::Read { key: "/health".into(), stale: true }).await {
+                    Answer::Refused(why) if why == NOT_LISTENING => return None,
+                    Answer::Unknown(_) => {}
+                    answer => return Some(Reply::Answer(answer)),
+                }
+            }
+        };
+        Some(Reply::Answer(ask_member(call).await))
+    });
 }

@@ -17,14 +17,14 @@ use rand::Rng;
 use tokio::sync::{mpsc, oneshot};
 
 use super::Simulation;
-use crate::control_plane::AskMember;
+use crate::control_plane::{AskMember, Worker};
 use crate::defects;
 use crate::runtime::within;
 use crate::world::World;
 
 pub(crate) const TIMED_OUT: &str = "etcdserver: request timed out";
 pub(crate) const NOT_LISTENING: &str = "connection refused";
-const BROKEN: &str = "connection reset";
+pub(crate) const BROKEN: &str = "connection reset";
 
 type Asked = LocalBoxFuture<'static, Answer>;
 
@@ -105,10 +105,22 @@ impl<A: Application> Simulation<A> {
             outstanding.answer(Answer::Refused(NOT_LISTENING.into()));
             return Ok(());
         }
-        let answer = match request {
-            Request::ApiPut { .. } => self.ask_api(via, call)?,
-            Request::Backup { name } => self.take_backup(via, call, name.clone(), cluster),
-            _ => Box::pin(self.ask_member(via, call).map(Response::into_answer)),
+        let answer: Asked = match (request, call) {
+            (Request::ApiPut { key, client, .. }, Some(call)) => {
+                let (worker, client) = (self.worker(via)?, *client);
+                let control_plane = self.control_plane.iter().filter(|_| client.is_kubelet());
+                control_plane.for_each(|it| it.register(via, client, key));
+                Box::pin(async move { worker.write(client, call).await })
+            }
+            (Request::ApiConnect { client, server }, _) => {
+                let (worker, client, server) = (self.worker(via)?, *client, self.address(server)?);
+                Box::pin(async move { worker.connect_to(client, server).await })
+            }
+            (Request::Backup { name }, Some(call)) => {
+                self.take_backup(via, call, name.clone(), cluster)
+            }
+            (_, Some(call)) => Box::pin(self.ask_member(via, call).map(Response::into_answer)),
+            (_, None) => return Err(EngineError::Failed("no member takes this request".into())),
         };
         let clients = self.computer(via).clients;
         self.world.executor.spawn(clients, Box::pin(answer.map(|it| outstanding.answer(it))));
@@ -123,14 +135,9 @@ impl<A: Application> Simulation<A> {
         defects::ask(self.computer(via).port.clone(), call, &self.settings)
     }
 
-    fn ask_api(&self, via: Address, call: ClientCall) -> Result<Asked, EngineError> {
+    fn worker(&self, via: Address) -> Result<Rc<Worker>, EngineError> {
         let worker = self.control_plane.as_ref().and_then(|plane| plane.worker(via));
-        let worker = worker.ok_or_else(|| EngineError::Failed("no workers run there".into()))?;
-        let timeout = self.settings.request_timeout();
-        Ok(Box::pin(async move {
-            let answer = within(timeout, worker.send(call)).await;
-            answer.unwrap_or_else(|| Answer::Unknown(TIMED_OUT.into()))
-        }))
+        worker.ok_or_else(|| EngineError::Failed("no workers run there".into()))
     }
 
     fn take_backup(&mut self, via: Address, call: ClientCall, name: Name, of: ClusterId) -> Asked {
@@ -143,13 +150,14 @@ impl<A: Application> Simulation<A> {
         }))
     }
 
+    /// `None` for a request that never comes to a member.
     fn call_for(
         &mut self,
         id: RequestId,
         via: Address,
         cluster: ClusterId,
         request: &Request,
-    ) -> Result<ClientCall, EngineError> {
+    ) -> Result<Option<ClientCall>, EngineError> {
         let write = |key: &str, value: &str| {
             let entropy = self.world.draw(via, Rng::next_u64);
             if let Some(writes) = &self.world.recorded_writes {
@@ -157,8 +165,9 @@ impl<A: Application> Simulation<A> {
             }
             Write::new(key, value, entropy)
         };
-        Ok(match request {
-            Request::Put { key, value } | Request::ApiPut { key, value } => {
+        Ok(Some(match request {
+            Request::ApiConnect { .. } => return Ok(None),
+            Request::Put { key, value } | Request::ApiPut { key, value, .. } => {
                 ClientCall::Write(write(key, value))
             }
             Request::CompareAndSwap { key, expected, value } => {
@@ -194,6 +203,6 @@ impl<A: Application> Simulation<A> {
             }
             Request::Transfer { to } => ClientCall::HandOver(self.address(to)?),
             Request::Backup { .. } => ClientCall::Backup,
-        })
+        }))
     }
 }

@@ -23,7 +23,7 @@ use quorumlab_model::trouble::{Disorder, Trouble};
 use quorumlab_model::{Name, Settings};
 use quorumlab_node::{Address, Application, Backup, Identity, Rules};
 
-pub(crate) use self::client::{MemberPort, NOT_LISTENING, TIMED_OUT};
+pub(crate) use self::client::{BROKEN, MemberPort, NOT_LISTENING, TIMED_OUT};
 use self::member_config::MemberConfig;
 use crate::control_plane::ControlPlane;
 use crate::defects;

@@ -123,7 +123,7 @@ fn a_storm_of_messages() {
         let [one, other] = [A1, A2].map(|machine| Socket { machine, port: Port::Api });
         for here in [one, other] {
             let echo = world.executor.start_process(here.machine, |_, _| ());
-            world.net.borrow_mut().listen(here, crate::net::Retries::QUICK, move |from, _| {
+            world.net.borrow_mut().listen(here, crate::net::Retries::TCP, move |from, _| {
                 let answer = async move { World::with(|world| send(world, here, from)) };
                 World::with(|world| world.executor.spawn(echo, Box::pin(answer)));
             });

@@ -148,6 +148,9 @@ impl Channel {
 
     pub fn receive(&mut self, link: &mut Link<'_>, header: &Header, bytes: &[u8]) {
         if header.from_boot == 0 {
+            if link.retries.is_single {
+                *self = Self::default();
+            }
             self.redialling = true;
             return link.deliver(Delivery::Refused);
         }

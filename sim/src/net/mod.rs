@@ -36,6 +36,8 @@ pub(crate) enum Port {
     Api,
     Balancer,
     Worker,
+    /// The near end of one connection of the API layer.
+    Ephemeral(u16),
 }
 
 pub(crate) struct Payload {
@@ -106,6 +108,15 @@ impl Net {
             socket,
             Endpoint { boot: self.boots, listener, retries, channels, alarm: None },
         );
+    }
+
+    pub fn free_socket(&self, machine: Address) -> Socket {
+        let mut sockets = (0..).map(|number| Socket { machine, port: Port::Ephemeral(number) });
+        sockets.find(|socket| !self.endpoints.contains_key(socket)).expect("timeouts free them")
+    }
+
+    pub fn round_trip(&mut self, from: Address, to: Address) -> Duration {
+        self.wire.round_trip(from, to)
     }
 
     pub fn close(&mut self, socket: Socket) {

@@ -13,17 +13,27 @@ const TIMER_SLACK: f64 = 1.0 / 8.0;
 pub(crate) struct Retries {
     longest: Duration,
     pub give_up: Duration,
+    /// The channel stands for one TCP connection, which nobody dials again for its owner.
+    pub is_single: bool,
 }
 
 impl Retries {
     /// A connection that is closed after a short silence, and then dialled until it is back.
-    pub const QUICK: Self = Self { longest: EtcdRules::REDIAL, give_up: EtcdRules::READ_TIMEOUT };
+    const QUICK: Self =
+        Self { longest: EtcdRules::REDIAL, give_up: EtcdRules::READ_TIMEOUT, is_single: false };
+
+    /// Linux's defaults.
+    pub const TCP: Self = Self {
+        longest: Duration::from_secs(120),
+        give_up: Duration::from_secs(15 * 60),
+        is_single: true,
+    };
 
     /// Only a connection that nobody closes lives to pause for longer than a dialler does.
     pub fn up_to(longest: Duration) -> Self {
         let is_kept = longest > EtcdRules::REDIAL;
         let give_up = if is_kept { EtcdRules::KEEP_ALIVE_TIMEOUT } else { Self::QUICK.give_up };
-        Self { longest, give_up }
+        Self { longest, give_up, is_single: false }
     }
 
     pub fn backs_off(self) -> bool {
@@ -31,7 +41,8 @@ impl Retries {
     }
 
     pub fn when_dialling(self) -> Self {
-        Self { longest: self.longest.min(Self::QUICK.longest), ..Self::QUICK }
+        let give_up = if self.is_single { self.give_up } else { Self::QUICK.give_up };
+        Self { longest: self.longest.min(Self::QUICK.longest), give_up, ..self }
     }
 
     /// The pause after a frame's acknowledgement was due, for a sender that does not back off.

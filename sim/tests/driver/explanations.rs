@@ -119,6 +119,25 @@ fn probes_that_commit_after_their_line_are_accounted_for() {
     assert!(explained(&text.replace("heal", "wait 1s"), 1).1.late_probes.is_empty());
 }
 
+#[test]
+fn a_voter_that_runs_but_cannot_vote_is_not_counted_on() {
+    for (steps, why) in [
+        ("wipe a2; wipe a3", "only 1 of 3 voters, and needs 2: a2 and a3"),
+        ("power-off a3; wait 2s; add voter a4 in a", "a3 has no power; a4 is still starting"),
+        ("link a1 a2,a3 loss 100%", "a2 and a3 are cut off from a1"),
+        ("disk a2 fsync 3s", "An fsync on a2 takes 3.00 s"),
+    ] {
+        tells(&explained(&format!("cluster 3; elect a1; {steps}; wait 3s"), 1).1.cluster, &[why]);
+    }
+}
+
+#[test]
+fn the_founding_entry_is_not_said_to_have_been_committed_by_a_joiner() {
+    let (_, why) = explained("cluster 3; add learner a4 in a; wait 2s", 1);
+    let first = why.entries.values().next().unwrap().changes();
+    assert!(first.iter().all(|(_, text)| text.contains("names the first members")), "{first:?}");
+}
+
 /// Each text that holds the part, with the times from which and until which it stood.
 fn spells<'a>(
     track: &'a Track<String>,
@@ -145,10 +164,10 @@ proptest! {
             EventKind::Member { report: Report::Applied { id: it, digest: its, .. }, .. } if (it, its) == (id, digest)
         ));
         for (key, track) in &why.entries {
-            let is_ruled_out = track.changes().iter().any(|(_, text)| text.contains("never commit:"));
+            let is_ruled_out = track.changes().iter().any(|(_, text)| text.contains("never commit"));
             let last = &track.changes().last().unwrap().1;
-            prop_assert!(applied(*key).is_none() || !is_ruled_out && last.contains("was committed when"), "{last}");
-            prop_assert!(!last.contains("committed when") || !last.contains("only"), "{last}");
+            prop_assert!(applied(*key).is_none() || !is_ruled_out && (last.contains("was committed when") || last.contains("first members")), "{last}");
+            prop_assert!(!last.contains("committed when") || !(last.contains("only") || last.contains("nobody")), "{last}");
         }
         for event in &outcome.events {
             let EventKind::Proposed { id, node, entry } = &event.kind else { continue };

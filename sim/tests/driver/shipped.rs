@@ -27,10 +27,18 @@ fn sabotage(expectation: &Expectation) -> Vec<String> {
         Expectation::SucceedWithin { .. }
         | Expectation::SucceedFor { .. }
         | Expectation::ApiUp { .. }
+        | Expectation::ApiSteady { .. }
         | Expectation::WriteSuccess { .. }
         | Expectation::WriteGap { .. } => {
             any_of(&[OUTAGE, "disk all stall\nwait 1E", "freeze all"])
         }
+        Expectation::ApiSuccess { .. } => {
+            vec![OUTAGE.into(), format!("{REPAIR}\nwait 2m\nheal\nwait 5s")]
+        }
+        Expectation::NodesReady { site, .. } => vec![format!(
+            "{REPAIR}\npower-off {site}\npower-on all\nwait 0s\ncut {site} all\nwait 70s"
+        )],
+        Expectation::NodesNotReady { .. } => vec![format!("{REPAIR}\nwait 2m\nheal")],
         Expectation::Answered { .. } => any_of(&["disk all stall\nburst 1 via leader"]),
         Expectation::NoLeader { among, .. } => vec![format!("{REPAIR}\nelect {among}")],
         Expectation::FailFor { .. } | Expectation::ApiDown { .. } => any_of(&[REPAIR]),
@@ -116,4 +124,4 @@ macro_rules! folders {
     )*};
 }
 
-folders!(basics, challenges, claims, etcd, incidents, lessons, regressions, runbooks);
+folders!(basics, challenges, claims, etcd, incidents, kubernetes, lessons, regressions, runbooks);

@@ -11,6 +11,7 @@ use quorumlab_model::event::{ClusterId, DownCause};
 use quorumlab_model::request::{Answer, Request, RequestId};
 use tokio::sync::mpsc;
 
+use super::kubernetes::ControlPlane;
 use super::lifecycle::{Boot, ServiceUnit};
 use super::log::Directory;
 use super::network::{MachineId, Network};
@@ -48,6 +49,7 @@ pub struct Fleet {
     /// How many processes were started, and how many clusters founded, so far.
     pub launches: u64,
     pub clusters: u32,
+    pub control_plane: Option<ControlPlane>,
     switch: Switch,
 }
 
@@ -55,8 +57,19 @@ impl Fleet {
     pub async fn new(mut brief: Brief, inbox: Inbox) -> io::Result<Self> {
         let (machines, switch) = (std::mem::take(&mut brief.machines), Switch::start(brief.seed));
         let (computers, directory, backups) = Default::default();
-        let mut cluster =
-            Self { brief, inbox, computers, directory, backups, launches: 0, clusters: 1, switch };
+        let control_plane =
+            brief.api.take().map(|api| ControlPlane::new(api, &machines)).transpose()?;
+        let mut cluster = Self {
+            brief,
+            inbox,
+            computers,
+            directory,
+            backups,
+            launches: 0,
+            clusters: 1,
+            control_plane,
+            switch,
+        };
         let mut founders = Vec::new();
         for machine in machines {
             let host = cluster.install(machine.name).await?;
@@ -160,12 +173,14 @@ impl Fleet {
     /// Discards the machine's connections without a word. Says whether it had power.
     fn unplug(&mut self, host: MachineId) -> bool {
         self.switch.unplug(host);
+        self.control_plane.iter_mut().for_each(|it| it.power_off(host));
         self.computers[host.0].network.take().is_some()
     }
 
     async fn power_on(&mut self, host: MachineId) -> io::Result<()> {
         if self.computers[host.0].network.is_none() {
             let (network, device) = Network::create(host, &self.brief.programs.ip).await?;
+            self.control_plane.iter_mut().for_each(|it| it.boot(host, &network));
             self.computers[host.0].network = Some(network);
             self.switch.plug(host, device);
         }

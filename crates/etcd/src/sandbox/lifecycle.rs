@@ -81,7 +81,7 @@ impl Fleet {
             format!("--initial-cluster-state={state}"),
             format!("--force-new-cluster={takes_over}"),
             format!("--listen-peer-urls={}", host.peer_url()),
-            format!("--listen-client-urls=http://{CLIENT_ADDRESS}"),
+            format!("--listen-client-urls=http://{CLIENT_ADDRESS},{}", host.client_url()),
             format!("--advertise-client-urls=http://{CLIENT_ADDRESS}"),
             "--logger=zap".into(),
             "--log-outputs=stderr".into(),

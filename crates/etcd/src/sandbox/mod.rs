@@ -3,6 +3,7 @@
 
 mod client;
 mod fleet;
+mod kubernetes;
 mod lifecycle;
 mod log;
 mod network;

@@ -35,6 +35,11 @@ impl MachineId {
         Ipv4Addr::from_bits(FIRST.to_bits() + self.0 as u32)
     }
 
+    /// Where its member serves API servers.
+    pub fn client_url(self) -> String {
+        format!("http://{}:{}", self.address(), CLIENT_ADDRESS.port())
+    }
+
     pub fn peer_url(self) -> String {
         format!("http://{}:2380", self.address())
     }

@@ -20,7 +20,13 @@ const REDIAL: Duration = Duration::from_millis(20);
 
 impl Fleet {
     pub fn submit(&mut self, id: RequestId, via: &Name, request: Request) -> io::Result<()> {
-        let Some(member) = &self.computers[self.host(via)?.0].member else {
+        let host = self.host(via)?;
+        if let Some(asking) = self.control_plane.as_ref().and_then(|it| it.ask(host, id, &request))
+        {
+            tokio::spawn(async move { emit(EventKind::Answered { id, answer: asking.await }) });
+            return Ok(());
+        }
+        let Some(member) = &self.computers[host.0].member else {
             emit(EventKind::Answered { id, answer: Answer::Refused(NOT_LISTENING.into()) });
             return Ok(());
         };
@@ -94,7 +100,9 @@ impl Fleet {
                 Call::CompareAndSwap { key, expected, value }
             }
             Request::Get { key, stale } => Call::Get { key, stale },
-            Request::ApiPut { .. } => return Err(io::Error::other("etcd has no API server here")),
+            Request::ApiPut { .. } | Request::ApiConnect { .. } => {
+                return Err(io::Error::other("etcd has no API server here"));
+            }
             Request::ChangeMembership { .. } | Request::Trigger { .. } => {
                 return Err(io::Error::other("only openraft takes this request"));
             }

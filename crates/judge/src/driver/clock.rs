@@ -7,6 +7,7 @@ use quorumlab_model::settings::EtcdRules;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::api_clients::ApiClients;
 use super::error::Halt;
 use super::follow_ups::FollowUps;
 use super::goals::Goals;
@@ -19,6 +20,8 @@ use crate::observed::Observed;
 
 /// How many election timeouts a cluster gets to form.
 const ELECTIONS_TO_FORM: u32 = 30;
+/// How long API servers get to start, and then their clients to connect. Real ones can need this.
+const API_START: Duration = Duration::from_secs(120);
 /// Bounds a batch of events, and how far a run goes on after a violation.
 const LONGEST_STRIDE: Duration = Duration::from_secs(1);
 /// Keeps the driver's random numbers apart from those of an engine with the same seed.
@@ -29,14 +32,15 @@ pub struct Clock<'a> {
     pub follow_ups: FollowUps,
     pub goals: Goals,
     load: Load,
+    api_clients: ApiClients,
     rng: Xoshiro256PlusPlus,
 }
 
 impl<'a> Clock<'a> {
     pub fn new(testbed: Testbed<'a>, seed: u64) -> Self {
-        let (follow_ups, goals, load) = Default::default();
+        let (follow_ups, goals, load, api_clients) = Default::default();
         let rng = Xoshiro256PlusPlus::seed_from_u64(seed ^ DRIVER_STREAM);
-        Self { testbed, follow_ups, goals, load, rng }
+        Self { testbed, follow_ups, goals, load, api_clients, rng }
     }
 
     pub fn seen(&self) -> &Observed<'a> {
@@ -54,13 +58,37 @@ impl<'a> Clock<'a> {
         let has_leader = |clock: &Self| clock.seen().cluster.leader().is_some();
         let give_up = self.now() + settings.election * ELECTIONS_TO_FORM;
         if self.pass_until(give_up, has_leader)? {
-            self.pass(EtcdRules::HEALTH_INTERVAL)?;
+            let is_healthy = self.now() + EtcdRules::HEALTH_INTERVAL;
+            self.await_api_servers()?;
+            self.place_api_clients()?;
+            self.pass(is_healthy.saturating_sub(self.now()))?;
+        } else {
+            self.api_clients.start(self.testbed.seen());
+            self.api_clients.give_up_placing();
         }
         let now = self.now();
         self.load.start(settings, now);
         self.testbed.journal.gaps.start(now);
         self.pause()?;
         self.pass_until(give_up, has_leader).map(drop)
+    }
+
+    fn await_api_servers(&mut self) -> Result<(), Halt> {
+        let servers = self.seen().inventory.running_api_servers().count();
+        let are_up = |clock: &Self| {
+            let api = &clock.seen().api;
+            api.servers.len() == servers && (servers == 0 || api.has_had_controllers)
+        };
+        self.pass_until(self.now() + API_START, are_up).map(drop)
+    }
+
+    fn place_api_clients(&mut self) -> Result<(), Halt> {
+        self.api_clients.start(self.testbed.seen());
+        self.pass_until(self.now() + API_START, |clock| {
+            clock.api_clients.are_placed(clock.seen())
+        })?;
+        self.api_clients.give_up_placing();
+        Ok(())
     }
 
     /// Waits for [E, 2E), so that seeds meet the leader's quorum check at different phases.
@@ -136,6 +164,7 @@ impl<'a> Clock<'a> {
         let now = testbed.now();
         let appointments = [
             self.load.next_due(),
+            self.api_clients.next_due(),
             testbed.faults.network.next_flip(),
             self.follow_ups.next_due(),
             goal,
@@ -151,6 +180,7 @@ impl<'a> Clock<'a> {
 
         for (id, answer) in std::mem::take(&mut testbed.journal.answers) {
             self.load.learn(id, &answer);
+            self.api_clients.learn(id, &answer);
             self.goals.answered(id, &answer);
             self.follow_ups.answered(id, &answer, testbed)?;
         }
@@ -160,6 +190,7 @@ impl<'a> Clock<'a> {
             testbed.apply_faults()?;
         }
         self.follow_ups.retry_promotions(testbed)?;
+        self.api_clients.send_due(testbed, &mut self.rng)?;
         Ok(self.load.send_due(testbed, &mut self.rng)?)
     }
 }

@@ -22,7 +22,7 @@ pub struct Journal<'a> {
     pub agenda: Agenda<'a>,
     pub gaps: WriteGaps,
     pub pending_wait: Option<PendingWait<'a>>,
-    /// Those that a step or a shared-key client has yet to take in.
+    /// Those that a step, a shared-key client or a connecting one has yet to take in.
     pub answers: Vec<(RequestId, Answer)>,
     checker: Checker,
     reached: Reached,
@@ -67,7 +67,7 @@ impl<'a> Journal<'a> {
                 self.reached.writes_acknowledged += 1;
                 self.gaps.write_acknowledged(event.at);
             }
-            if matches!(sent.purpose, Purpose::Step | Purpose::Shared) {
+            if matches!(sent.purpose, Purpose::Step | Purpose::Shared) || sent.operation.is_none() {
                 self.answers.push((sent.id, answer.clone()));
             }
         }

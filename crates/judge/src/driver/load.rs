@@ -18,6 +18,8 @@ const BACKGROUND_FOLDER: &str = "/quorumlab/load/";
 const PROBE_FOLDER: &str = "/quorumlab/probe/";
 /// Few enough that the store stays small however long the run.
 const KEYS: u64 = 16;
+/// Each of these probes is a new TLS connection, which is dear on real Kubernetes.
+const API_PROBE_INTERVAL: Duration = Duration::from_millis(200);
 const SHARED_KEYS: usize = 3;
 
 #[derive(Default)]
@@ -26,6 +28,7 @@ pub struct Load {
     shared: Option<Ticker>,
     /// `None` while no expectation is probing.
     probes: Option<Ticker>,
+    next_api_probe: Duration,
     last_via: Option<Name>,
     /// What each shared key probably holds, so that some comparisons succeed.
     guesses: [Option<String>; SHARED_KEYS],
@@ -99,13 +102,22 @@ impl Load {
     pub fn probe_now(&mut self, testbed: &mut Testbed) -> Result<(), EngineError> {
         let every = probe_interval(&testbed.seen().plan.settings);
         self.probes = Some(Ticker { next: testbed.now() + every, every });
+        self.next_api_probe = testbed.now();
         self.send_probes(testbed)
     }
 
     fn send_probes(&mut self, testbed: &mut Testbed) -> Result<(), EngineError> {
         let wanted = testbed.journal.agenda.probes(testbed.seen());
         self.probes.take_if(|_| wanted.is_none());
+        let now = testbed.now();
+        let is_api_due = self.next_api_probe <= now;
         for (operation, via) in wanted.into_iter().flatten() {
+            if operation == Operation::ApiWrite {
+                if !is_api_due {
+                    continue;
+                }
+                self.next_api_probe = now + API_PROBE_INTERVAL;
+            }
             testbed.send(&via, request(operation, PROBE_FOLDER, testbed), Purpose::Probe)?;
         }
         Ok(())

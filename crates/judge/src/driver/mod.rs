@@ -4,6 +4,7 @@
 //! Each layer uses only those after it: `walk`, `actions`, `clock`, `testbed`, `journal`.
 
 mod actions;
+mod api_clients;
 mod clock;
 mod error;
 mod faults;

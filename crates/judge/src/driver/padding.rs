@@ -72,7 +72,9 @@ impl Engine for PaddedEngine {
     fn submit(&mut self, id: RequestId, via: &Name, request: &Request) -> Result<(), EngineError> {
         let mut request = request.clone();
         match &mut request {
-            Request::Put { key, value } | Request::ApiPut { key, value } if is_load_key(key) => {
+            Request::Put { key, value } | Request::ApiPut { key, value, .. }
+                if is_load_key(key) =>
+            {
                 self.count_write(id)?;
                 self.pad(value);
             }

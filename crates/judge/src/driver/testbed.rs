@@ -39,7 +39,10 @@ impl<'a> Testbed<'a> {
         seed: u64,
         record: bool,
     ) -> Result<Self, EngineError> {
+        let nodes = plan.topology.nodes.iter();
+        let held = nodes.flat_map(|(name, node)| node.holds.iter().map(|it| (*it, name.clone())));
         let setup = Setup {
+            first_holders: held.collect(),
             settings: plan.settings.clone(),
             seed,
             machines: layout::machines(plan),

@@ -3,6 +3,8 @@
 use quorumlab_model::scenario::{Counter, Expectation};
 
 use super::answered::Answered;
+use super::api_steady::ApiSteady;
+use super::api_success::ApiSuccess;
 use super::background::BackgroundWrites;
 use super::caught_up::CaughtUp;
 use super::controller_restarts::ControllerRestarts;
@@ -15,6 +17,7 @@ use super::leaders::Leaders;
 use super::lost_writes::LostWrites;
 use super::membership::{Seated, Seats};
 use super::no_leader::NoLeader;
+use super::nodes::{NodesNotReady, NodesReady};
 use super::refused::Refused;
 use super::steps_down::StepsDown;
 use super::succeeds_for::SucceedsFor;
@@ -58,6 +61,16 @@ pub fn fold<'a>(
         }
         Expectation::ApiDown { ref from, during } => {
             or_ruled(FailsFor::new(Via::Api(from), seen.span(during), seen))
+        }
+        Expectation::ApiSteady { ref from, within } => {
+            Box::new(ApiSteady::new(from, limit(within), action, seen))
+        }
+        Expectation::ApiSuccess { ref from, .. } => Box::new(ApiSuccess::new(from, action, seen)),
+        Expectation::NodesReady { ref site, during } => {
+            or_ruled(NodesReady::new(site, seen.span(during), seen))
+        }
+        Expectation::NodesNotReady { ref site, within } => {
+            Box::new(NodesNotReady::new(site, limit(within), seen))
         }
         Expectation::CaughtUp { ref who, within } => {
             Box::new(CaughtUp::new(Some(who), limit(within), action, seen))
@@ -113,6 +126,9 @@ pub fn start(expectation: &Expectation) -> Start {
         Expectation::StepsDown { .. }
         | Expectation::SucceedWithin { .. }
         | Expectation::ApiUp { .. }
+        | Expectation::ApiSteady { .. }
+        | Expectation::ApiSuccess { .. }
+        | Expectation::NodesNotReady { .. }
         | Expectation::CaughtUp { .. }
         | Expectation::Replicated { .. }
         | Expectation::Converged { .. }
@@ -124,6 +140,7 @@ pub fn start(expectation: &Expectation) -> Start {
         | Expectation::SucceedFor { .. }
         | Expectation::FailFor { .. }
         | Expectation::ApiDown { .. }
+        | Expectation::NodesReady { .. }
         | Expectation::Voters(_)
         | Expectation::Learners(_)
         | Expectation::Value(_)
@@ -139,6 +156,8 @@ pub fn key(expectation: &Expectation) -> String {
         format!("write-latency via {via}")
     } else if let Expectation::WriteSuccess { via, .. } = expectation {
         format!("write-success via {via}")
+    } else if let Expectation::ApiSuccess { from, .. } = expectation {
+        format!("api-success from {from}")
     } else {
         expectation.to_string()
     }
@@ -156,9 +175,11 @@ pub fn hold_to_limit(expectation: &Expectation, mut ruling: Ruling, seen: &Obser
             | Expectation::WriteGap { comparison, limit },
             Some(Measure::Latency(time)),
         ) => comparison.holds(time, seen.span(*limit)),
-        (Expectation::WriteSuccess { comparison, limit, .. }, Some(Measure::Share(share))) => {
-            comparison.holds(share, *limit)
-        }
+        (
+            Expectation::WriteSuccess { comparison, limit, .. }
+            | Expectation::ApiSuccess { comparison, limit, .. },
+            Some(Measure::Share(share)),
+        ) => comparison.holds(share, *limit),
         (_, Some(Measure::Count(_) | Measure::Latency(_) | Measure::Share(_))) => false,
     };
     if !is_within && let Verdict::Held { evidence } = ruling.verdict {

@@ -3,6 +3,8 @@
 
 mod agenda;
 mod answered;
+mod api_steady;
+mod api_success;
 mod background;
 mod catalogue;
 mod caught_up;
@@ -17,6 +19,7 @@ mod lineage;
 mod lost_writes;
 mod membership;
 mod no_leader;
+mod nodes;
 mod refused;
 mod steps_down;
 mod succeeds_for;

@@ -8,6 +8,7 @@ use quorumlab_model::change::Change;
 use quorumlab_model::event::{
     Base, ClusterId, DownCause, Entry, Event, EventKind, LogId, Report, Role,
 };
+use quorumlab_model::kubernetes::{ApiClient, ApiReport};
 use quorumlab_model::request::{Answer, Purpose, Request, RequestId};
 use quorumlab_model::scenario::Step;
 use quorumlab_model::topology::Path;
@@ -186,6 +187,21 @@ impl Trace {
     pub fn background(&mut self, nodes: &str) -> &mut Self {
         let write = |run, via| Self::send(run, via, Operation::Write, Purpose::Background);
         names(nodes).into_iter().fold(self, write)
+    }
+
+    pub fn api(&mut self, node: &str, report: ApiReport) -> &mut Self {
+        self.each(node, |node| EventKind::Api { node, report: report.clone() })
+    }
+
+    pub fn connect(&mut self, client: ApiClient, server: &str) -> &mut Self {
+        self.api("workers", ApiReport::Connected { client, server: server.into() })
+    }
+
+    pub fn api_write(&mut self, client: ApiClient) -> &mut Self {
+        let (id, via) = (self.seen.requests.next_id(), names("workers").remove(0));
+        self.asked.insert(via.clone(), (id, Operation::ApiWrite));
+        let request = Request::ApiPut { key: "k".into(), value: id.0.to_string(), client };
+        self.event(EventKind::Asked { id, via, request, purpose: Purpose::Client })
     }
 
     pub fn get(&mut self, node: &str) -> &mut Self {

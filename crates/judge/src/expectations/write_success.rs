@@ -8,10 +8,13 @@ use crate::outcome::Measure;
 use crate::words::counted;
 
 pub fn share(&Tally { sent, committed, .. }: &Tally) -> Ruling {
-    // Neither 0% nor 100% may come of rounding.
-    let per_million = (committed * 1_000_000 / sent).max(committed.min(1)) as u32;
     let evidence = format!("{committed} of {} committed", counted(sent, "write"));
-    Ruling::measured(Measure::Share(Share { per_million }), evidence)
+    Ruling::measured(share_of(committed, sent), evidence)
+}
+
+/// Neither 0% nor 100% comes of rounding.
+pub fn share_of(part: u64, whole: u64) -> Measure {
+    Measure::Share(Share { per_million: (part * 1_000_000 / whole).max(part.min(1)) as u32 })
 }
 
 #[cfg(test)]

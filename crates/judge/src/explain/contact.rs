@@ -30,6 +30,9 @@ pub enum Obstacle {
     Unstarted,
     Down,
     Frozen,
+    Erased,
+    /// Its process is up, and has yet to open its store or to hear enough from its peers.
+    Starting,
     OtherCluster,
     Cut,
     /// Only the packets towards the other are dropped.
@@ -53,6 +56,8 @@ pub fn obstacle(facts: &Facts, from: &Name, other: &Name) -> Option<Obstacle> {
         Condition::Unstarted => Some(Obstacle::Unstarted),
         Condition::Down(_) => Some(Obstacle::Down),
         Condition::Frozen => Some(Obstacle::Frozen),
+        Condition::Running if facts.members[other].is_erased => Some(Obstacle::Erased),
+        Condition::Running if facts.members[other].role.is_none() => Some(Obstacle::Starting),
         Condition::Running => {
             let stalled = facts.members[other].is_stalled.then_some(Obstacle::Stalled);
             (from != other).then(between).flatten().or(stalled)
@@ -84,6 +89,8 @@ pub fn obstacles<'a>(
             Obstacle::Unstarted => format!("{names} {has} never started"),
             Obstacle::Down => format!("{names} {is} not running"),
             Obstacle::Frozen => format!("{names} {is} frozen"),
+            Obstacle::Erased => format!("{names} {has} an empty disk"),
+            Obstacle::Starting => format!("{names} {is} still starting"),
             Obstacle::OtherCluster => format!("{names} {is} in another cluster"),
             Obstacle::Cut => format!("{names} {is} cut off from {from}"),
             Obstacle::CutThere => format!("packets from {from} to {names} {are} dropped"),
@@ -151,7 +158,22 @@ pub fn support(facts: &Facts, name: &Name, tense: Tense) -> String {
         none if none.is_empty() => format!("{count}."),
         some => format!("{count}: {some}."),
     };
-    paragraph([sentence, poor_paths(facts, name, voters, tense)])
+    paragraph([
+        sentence,
+        poor_paths(facts, name, voters, tense),
+        slow_disk(facts, name, voters, tense),
+    ])
+}
+
+/// The slowest disk of a voter in reach, if an fsync takes half an election timeout.
+fn slow_disk(facts: &Facts, name: &Name, voters: &[Name], tense: Tense) -> String {
+    let open = voters.iter().filter(|voter| obstacle(facts, name, voter).is_none());
+    match open.map(|voter| (facts.members[voter].fsync, voter)).max() {
+        Some((fsync, on)) if 2 * fsync >= facts.seen.plan.settings.election => {
+            format!("An fsync on {on} {} {}.", tense.pick("takes", "took"), format_measured(fsync))
+        }
+        _ => String::new(),
+    }
 }
 
 /// The worst path that is open, if it loses packets or takes half an election timeout.

@@ -11,12 +11,16 @@ use super::facts::{Condition, Facts};
 use super::{EntryKey, Track, paragraph};
 use crate::words::joined;
 
+const FOUNDING: &str = "This entry names the first members. They began with it on their disks.";
+
 #[derive(Default)]
 pub struct Entries {
     all: BTreeMap<EntryKey, Entry>,
     /// Those that are not committed, and that some member still holds.
     open: BTreeSet<EntryKey>,
     changed: BTreeSet<EntryKey>,
+    /// Those that were on a disk before any leader could append them.
+    founding: BTreeSet<EntryKey>,
     /// What each member appended last.
     latest: BTreeMap<Name, EntryKey>,
 }
@@ -51,7 +55,14 @@ impl Entries {
 
     pub fn observe(&mut self, event: &Event, facts: &Facts) {
         let EventKind::Member { node, report } = &event.kind else { return };
+        if let Report::Recovered { log, .. } = report {
+            let keys = log.iter().map(|entry| (entry.id, entry.digest));
+            let founding = Vec::from_iter(keys.filter(|key| !self.all.contains_key(key)));
+            self.changed.extend(&founding);
+            self.founding.extend(founding);
+        }
         match report {
+            Report::Appended(entry) if self.founding.contains(&(entry.id, entry.digest)) => {}
             Report::Appended(entry) => {
                 let key = (entry.id, entry.digest);
                 let entry = self.all.entry(key).or_insert_with(|| Entry {
@@ -136,7 +147,8 @@ impl Entries {
             changed.extend(&self.open);
         }
         for key in &changed {
-            tracks.entry(*key).or_default().set(facts.seen.now, self.all[key].explain(facts));
+            let text = self.all.get(key).map_or(FOUNDING.into(), |entry| entry.explain(facts));
+            tracks.entry(*key).or_default().set(facts.seen.now, text);
         }
         changed
     }
@@ -159,18 +171,17 @@ impl Entry {
             (Fate::Committed(tally), _) => {
                 format!("This entry was committed when {}.", self.majority(tally))
             }
-            (fate, Some((last, at))) => {
-                let replaced = match fate {
-                    Fate::Replaced(term) => {
-                        format!(": one of term {term} was committed at its index")
-                    }
-                    _ => String::new(),
-                };
-                let at = facts.moment(*at);
-                format!(
-                    "This entry was never committed{replaced}. {last} dropped the last copy at {at}."
-                )
-            }
+            (Fate::Replaced(term), Some((last, at))) => format!(
+                "This entry was never committed: one of term {term} was committed at its index. \
+                 {last} dropped the last copy at {}.",
+                facts.moment(*at)
+            ),
+            // A copy may still be on its way to another member.
+            (Fate::Undecided, Some((last, at))) => format!(
+                "This entry has not committed, and no member holds it now: {last} dropped its copy \
+                 at {}.",
+                facts.moment(*at)
+            ),
             (Fate::Replaced(term), None) => format!(
                 "{holders} still {hold} this entry, but it can never commit: one of term {term} is \
                  committed at its index."

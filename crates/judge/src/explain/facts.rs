@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use quorumlab_model::change::{Change, Seat};
+use quorumlab_model::change::{Change, Machine, Seat};
 use quorumlab_model::event::{ClusterId, DownCause, Event, EventKind, Peer, Report, Role};
 use quorumlab_model::topology::Path;
 use quorumlab_model::{Name, Plan};
@@ -38,6 +38,9 @@ pub struct Member {
     /// Who had voted for it when it last won.
     pub electors: Vec<Name>,
     pub is_stalled: bool,
+    pub fsync: Duration,
+    /// Its disk was emptied, and no member has made itself at home there since.
+    pub is_erased: bool,
     pub log: StoredLog,
     /// What its strict check went by, when that last refused.
     pub refused_on: Option<(Duration, Vec<Peer>)>,
@@ -65,7 +68,7 @@ impl<'a> Facts<'a> {
             seen: Observed::new(plan, &machines, Capabilities { storage, registers: false }),
             script_start: recorded.script_start,
             step: None,
-            members: nodes.map(|machine| (machine.name.clone(), Member::default())).collect(),
+            members: nodes.map(|machine| (machine.name.clone(), Member::on(machine))).collect(),
             reliefs: Reliefs::default(),
             paths: BTreeMap::new(),
             reopened: BTreeSet::new(),
@@ -122,10 +125,10 @@ impl<'a> Facts<'a> {
                 ballots.insert(node.clone(), vote.candidate.clone());
             }
             Report::StrictCheckRefused { peers } => member.refused_on = Some((now, peers.clone())),
-            Report::Recovered { .. }
-            | Report::Erased
-            | Report::Members { .. }
-            | Report::Joint { .. } => {}
+            Report::Recovered { .. } | Report::Erased => {
+                member.is_erased = *report == Report::Erased
+            }
+            Report::Members { .. } | Report::Joint { .. } => {}
             _ => return false,
         }
         true
@@ -135,12 +138,13 @@ impl<'a> Facts<'a> {
         let now = self.seen.now;
         let (node, condition) = match change {
             Change::Install(machine) => {
-                self.members.entry(machine.name.clone()).or_default();
+                self.members.entry(machine.name.clone()).or_insert_with(|| Member::on(machine));
                 return;
             }
             Change::Route { from, to, path } => return self.route(from, to, *path),
             Change::Disk { node, fsync, .. } => {
                 let Some(member) = self.members.get_mut(node) else { return };
+                member.fsync = fsync.unwrap_or(member.fsync);
                 if std::mem::replace(&mut member.is_stalled, fsync.is_none()) && fsync.is_some() {
                     self.reliefs.add(now, Relief::DiskResumed(node.clone()));
                 }
@@ -162,6 +166,7 @@ impl<'a> Facts<'a> {
     }
 
     fn route(&mut self, from: &Name, to: &Name, path: Option<Path>) {
+        let path = path.filter(|path| path.loss.per_million < 1_000_000);
         let pair = (from.clone(), to.clone());
         let was_cut = self.paths.insert(pair.clone(), path) == Some(None);
         if path.is_none() {
@@ -213,6 +218,10 @@ impl<'a> Facts<'a> {
 }
 
 impl Member {
+    fn on(machine: &Machine) -> Self {
+        Self { fsync: machine.fsync, ..Self::default() }
+    }
+
     fn enter(&mut self, condition: Condition, now: Duration) {
         (self.condition, self.since) = (condition, now);
     }

@@ -67,7 +67,8 @@ fn still_counts(facts: &Facts, name: &Name) -> String {
 fn running(facts: &Facts, name: &Name) -> String {
     let member = &facts.members[name];
     let Some((role, term)) = member.role else {
-        return format!("{name} has started, and has yet to take a role.");
+        let state = if member.is_erased { "on an empty disk" } else { "but is not ready" };
+        return format!("{name} has started {state}, so it casts no vote and takes no entry.");
     };
     let leader = facts.seen.cluster.member(name).and_then(|it| it.follows.as_ref());
     let support = || support(facts, name, Tense::Present);

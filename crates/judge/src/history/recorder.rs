@@ -61,7 +61,7 @@ impl Recorder {
 
     fn ask(&mut self, id: RequestId, request: &Request, purpose: Purpose, at: Duration) {
         let (name, expected, value) = match request {
-            Request::Put { key, value } | Request::ApiPut { key, value } => {
+            Request::Put { key, value } | Request::ApiPut { key, value, .. } => {
                 (key, None, Some(value))
             }
             Request::CompareAndSwap { key, expected, value } => (key, Some(expected), Some(value)),
@@ -71,7 +71,7 @@ impl Recorder {
         if !self.keys.contains_key(name) {
             // Load and probes have keys of their own, and no end: recording them would cost memory
             // for as long as the run lasts.
-            if matches!(purpose, Purpose::Background | Purpose::Probe) {
+            if matches!(purpose, Purpose::Background | Purpose::Probe | Purpose::Client) {
                 value.inspect(|_| self.load_keys.insert(name));
                 return;
             }

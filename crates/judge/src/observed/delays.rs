@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use quorumlab_model::change::{Change, Machine};
+use quorumlab_model::kubernetes::WRITE_TIMEOUT;
 use quorumlab_model::topology::Path;
 use quorumlab_model::trouble::Trouble;
 use quorumlab_model::units::Spikes;
@@ -15,8 +16,8 @@ use crate::traffic;
 /// A write through a follower takes up to three round trips and four fsyncs. These allow twice that.
 const ROUND_TRIPS: u32 = 6;
 const FSYNCS: u32 = 8;
-/// A worker, a balancer and an API server each connect before they send.
-const ROUND_TRIPS_TO_A_MEMBER: u32 = 6;
+/// A worker and a balancer each take two to connect, and then the write makes three hops.
+const ROUND_TRIPS_TO_A_MEMBER: u32 = 7;
 /// What may be queued ahead of a request on a path.
 const QUEUED_BITS: f64 = 64.0 * 1024.0 * 8.0;
 const ALL_LOST: u32 = 1_000_000;
@@ -57,7 +58,8 @@ impl Delays {
     }
 
     pub fn healthy_answer_time(&self, operation: Operation, settings: &Settings) -> Duration {
-        let timeout = settings.request_timeout();
+        let is_api = operation == Operation::ApiWrite;
+        let timeout = if is_api { WRITE_TIMEOUT } else { settings.request_timeout() };
         // Any number of retransmissions may be needed.
         let is_lossy = self.paths.values().any(|it| (1..ALL_LOST).contains(&it.loss.per_million));
         if is_lossy || !self.troubles.is_empty() {
@@ -74,8 +76,7 @@ impl Delays {
             let queued = (QUEUED_BITS + value_bits) / path.bandwidth.bits_per_second.max(1) as f64;
             path.rtt + path.jitter + Duration::from_secs_f64(queued)
         });
-        let to_a_member =
-            if operation == Operation::ApiWrite { ROUND_TRIPS_TO_A_MEMBER } else { 0 };
+        let to_a_member = if is_api { ROUND_TRIPS_TO_A_MEMBER } else { 0 };
         let network = round_trip.max().unwrap_or_default() * (ROUND_TRIPS + to_a_member);
         let disks = self.fsyncs.values().max().copied().unwrap_or_default() * FSYNCS;
         // A follower may learn of a commit only with a heartbeat.

@@ -1,5 +1,6 @@
 //! What a run's events have shown so far. The driver and the expectations both read it.
 
+mod api;
 mod cluster;
 mod delays;
 mod inventory;
@@ -9,11 +10,13 @@ use std::time::Duration;
 
 use quorumlab_model::change::Machine;
 use quorumlab_model::event::{Event, EventKind, Report};
+use quorumlab_model::kubernetes::ApiClient;
 use quorumlab_model::request::Answer;
 use quorumlab_model::scenario::Who;
 use quorumlab_model::units::Span;
 use quorumlab_model::{Name, Plan};
 
+pub use self::api::{ApiView, ClientState};
 pub use self::cluster::{ClusterView, MemberState, Membership, Transition};
 use self::delays::Delays;
 pub use self::inventory::{Group, Inventory, Standing, Unresolved};
@@ -28,6 +31,7 @@ pub struct Observed<'a> {
     pub cluster: ClusterView,
     pub inventory: Inventory<'a>,
     pub requests: Requests,
+    pub api: ApiView,
     delays: Delays,
 }
 
@@ -42,6 +46,13 @@ impl<'e> News<'e> {
     pub fn report(&self) -> Option<(&'e Name, &'e Report)> {
         let EventKind::Member { node, report } = self.kind else { return None };
         Some((node, report))
+    }
+
+    /// The answer to a write of one of these workers' standing clients.
+    pub fn client_answered(&self, workers: &Name) -> Option<(ApiClient, &Sent, &'e Answer)> {
+        let is_theirs = |sent: &Sent| sent.via == *workers && sent.operation.is_some();
+        let (sent, answer) = self.answered().filter(|(sent, _)| is_theirs(sent))?;
+        Some((sent.client?, sent, answer))
     }
 
     pub fn sent(&self) -> Option<&Sent> {
@@ -63,6 +74,7 @@ impl<'a> Observed<'a> {
             cluster: ClusterView::new(machines),
             inventory: Inventory::new(plan, machines),
             requests: Requests::default(),
+            api: ApiView::default(),
             delays: Delays::new(machines),
         }
     }
@@ -76,10 +88,13 @@ impl<'a> Observed<'a> {
             }
             EventKind::Asked { id, via, request, purpose } => {
                 news.request = Some(self.requests.sent(*id, via, request, *purpose, event.at));
+                news.request.iter().for_each(|sent| self.api.sent(sent));
             }
             EventKind::Answered { id, answer } => {
-                news.request = self.requests.answered(*id, answer)
+                news.request = self.requests.answered(*id, answer);
+                news.request.iter().for_each(|sent| self.api.answered(sent, answer, event.at));
             }
+            EventKind::Api { node, report } => self.api.observe(node, report),
             EventKind::Changed(change) => {
                 self.cluster.changed(change);
                 self.inventory.changed(change);

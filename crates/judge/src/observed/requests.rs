@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use quorumlab_model::Name;
+use quorumlab_model::kubernetes::ApiClient;
 use quorumlab_model::request::{Answer, Purpose, Request, RequestId};
 use quorumlab_model::scenario::{Action, Step, Traffic};
 use rustc_hash::FxHashMap;
@@ -33,6 +34,7 @@ impl Operation {
             Request::Get { stale, .. } => Some(if *stale { Self::StaleRead } else { Self::Read }),
             Request::ApiPut { .. } => Some(Self::ApiWrite),
             Request::AddMember { .. }
+            | Request::ApiConnect { .. }
             | Request::Promote { .. }
             | Request::RemoveMember { .. }
             | Request::ChangeMembership { .. }
@@ -46,7 +48,9 @@ impl Operation {
     pub fn request(self, key: String, id: RequestId) -> Request {
         match self {
             Self::Write => Request::Put { key, value: id.0.to_string() },
-            Self::ApiWrite => Request::ApiPut { key, value: id.0.to_string() },
+            Self::ApiWrite => {
+                Request::ApiPut { key, value: id.0.to_string(), client: ApiClient::Fresh }
+            }
             Self::Read | Self::StaleRead => Request::Get { key, stale: self == Self::StaleRead },
         }
     }
@@ -75,6 +79,8 @@ pub struct Sent {
     /// `None` for an operator's request, such as adding a member.
     pub operation: Option<Operation>,
     pub purpose: Purpose,
+    /// For a request to the Kubernetes API from one of its standing clients.
+    pub client: Option<ApiClient>,
     pub at: Duration,
 }
 
@@ -128,7 +134,14 @@ impl Requests {
         if purpose == Purpose::Step && matches!(request, Request::Get { .. }) {
             self.last_get = LastGet::InFlight(id);
         }
-        let sent = Sent { id, via: via.clone(), operation: Operation::of(request), purpose, at };
+        let client = match request {
+            Request::ApiPut { client, .. } | Request::ApiConnect { client, .. } => {
+                Some(*client).filter(|_| purpose == Purpose::Client)
+            }
+            _ => None,
+        };
+        let operation = Operation::of(request);
+        let sent = Sent { id, via: via.clone(), operation, purpose, client, at };
         self.in_flight.insert(id, sent.clone());
         sent
     }

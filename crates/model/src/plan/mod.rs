@@ -49,8 +49,10 @@ impl Plan {
                 Expectation::NoLeader { during, .. }
                 | Expectation::SucceedFor { during, .. }
                 | Expectation::FailFor { during, .. }
-                | Expectation::ApiDown { during, .. },
+                | Expectation::ApiDown { during, .. }
+                | Expectation::NodesReady { during, .. },
             ) => Some(during.resolve(self.settings.election)),
+            Step::Expect(Expectation::ApiSteady { .. }) => Some(crate::kubernetes::STEADY_FOR),
             _ => None,
         });
         times.sum()

@@ -169,9 +169,15 @@ impl<'a> Checker<'a> {
                 self.pass_time(*span)
             }
             Expectation::ApiUp { from, within: span }
-            | Expectation::ApiDown { from, during: span } => {
+            | Expectation::ApiDown { from, during: span }
+            | Expectation::ApiSteady { from, within: span }
+            | Expectation::NodesReady { site: from, during: span }
+            | Expectation::NodesNotReady { site: from, within: span } => {
                 self.names.resolve("site", from, &[Kind::Site])?;
                 self.pass_time(*span)
+            }
+            Expectation::ApiSuccess { from, .. } => {
+                self.names.resolve("site", from, &[Kind::Site]).map(drop)
             }
             Expectation::Replicated { within } | Expectation::Converged { within } => {
                 self.pass_time(*within)

@@ -10,6 +10,7 @@ mod step;
 use std::ops::Range;
 
 pub(crate) use cursor::find_word;
+pub use parse_action::VERBS;
 pub use step::*;
 
 use crate::{InputError, Setting, Source, Topology};
@@ -25,6 +26,11 @@ pub struct Scenario {
 }
 
 impl Scenario {
+    /// Whether a run needs the Kubernetes API layer.
+    pub fn asks_about_api(&self) -> bool {
+        self.steps.iter().any(|step| matches!(&step.value, Step::Expect(it) if it.is_about_api()))
+    }
+
     /// Prints the parts and parses that text, so every step has a real line to point at.
     pub fn from_steps(
         name: &str,

@@ -9,7 +9,7 @@ use crate::trouble::{Disorder, Trouble};
 use crate::units::{parse_count, parse_duration};
 use crate::{InputError, limits};
 
-pub(super) const VERBS: &[&str] = &[
+pub const VERBS: &[&str] = &[
     "elect",
     "power-off",
     "power-on",

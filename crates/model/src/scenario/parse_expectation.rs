@@ -10,6 +10,8 @@ const SUBJECTS: &[&str] = &[
     "no-leader",
     "steps-down",
     "api",
+    "api-success",
+    "nodes",
     "caught-up",
     "replicated",
     "converged",
@@ -39,6 +41,15 @@ pub(super) fn expectation(cursor: &mut Cursor<'_>) -> Parsed<Expectation> {
             Expectation::StepsDown { who: cursor.who()?, within: cursor.span_after("within")? }
         }
         "api" => api(cursor)?,
+        "api-success" => Expectation::ApiSuccess {
+            from: site_after("from", cursor)?,
+            comparison: comparison(cursor)?,
+            limit: cursor.value("a percentage")?,
+        },
+        "nodes" => match (cursor.one_of(&["ready", "not-ready"])?, site_after("in", cursor)?) {
+            ("ready", site) => Expectation::NodesReady { site, during: cursor.span_after("for")? },
+            (_, site) => Expectation::NodesNotReady { site, within: cursor.span_after("within")? },
+        },
         "caught-up" => {
             Expectation::CaughtUp { who: cursor.who()?, within: cursor.span_after("within")? }
         }
@@ -89,13 +100,18 @@ fn requests(traffic: Traffic, cursor: &mut Cursor<'_>) -> Parsed<Expectation> {
 }
 
 fn api(cursor: &mut Cursor<'_>) -> Parsed<Expectation> {
-    let state = cursor.one_of(&["up", "down"])?;
-    cursor.one_of(&["from"])?;
-    let from = cursor.name("a site")?;
+    let state = cursor.one_of(&["up", "down", "steady"])?;
+    let from = site_after("from", cursor)?;
     Ok(match state {
+        "steady" => Expectation::ApiSteady { from, within: cursor.span_after("within")? },
         "up" => Expectation::ApiUp { from, within: cursor.span_after("within")? },
         _ => Expectation::ApiDown { from, during: cursor.span_after("for")? },
     })
+}
+
+fn site_after(word: &'static str, cursor: &mut Cursor<'_>) -> Parsed<Name> {
+    cursor.one_of(&[word])?;
+    cursor.name("a site")
 }
 
 fn names(cursor: &mut Cursor<'_>) -> Parsed<Vec<Name>> {

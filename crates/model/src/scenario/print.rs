@@ -207,6 +207,18 @@ impl Display for Expectation {
             Self::ApiDown { from, during } => {
                 write!(f, "api down from {} for {during}", name(from))
             }
+            Self::ApiSteady { from, within } => {
+                write!(f, "api steady from {} within {within}", name(from))
+            }
+            Self::ApiSuccess { from, comparison, limit } => {
+                write!(f, "api-success from {} {comparison} {limit}", name(from))
+            }
+            Self::NodesReady { site, during } => {
+                write!(f, "nodes ready in {} for {during}", name(site))
+            }
+            Self::NodesNotReady { site, within } => {
+                write!(f, "nodes not-ready in {} within {within}", name(site))
+            }
             Self::CaughtUp { who, within } => write!(f, "caught-up {who} within {within}"),
             Self::Replicated { within } => write!(f, "replicated within {within}"),
             Self::Converged { within } => write!(f, "converged within {within}"),

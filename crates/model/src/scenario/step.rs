@@ -252,6 +252,23 @@ pub enum Expectation {
         from: Name,
         during: Span,
     },
+    ApiSteady {
+        from: Name,
+        within: Span,
+    },
+    ApiSuccess {
+        from: Name,
+        comparison: Comparison,
+        limit: Share,
+    },
+    NodesReady {
+        site: Name,
+        during: Span,
+    },
+    NodesNotReady {
+        site: Name,
+        within: Span,
+    },
     CaughtUp {
         who: Who,
         within: Span,
@@ -295,9 +312,14 @@ pub enum Expectation {
 
 impl Expectation {
     /// Whether a run needs the Kubernetes API layer to judge it.
-    pub fn is_about_api(&self) -> bool {
+    pub(super) fn is_about_api(&self) -> bool {
         match self {
-            Self::ApiUp { .. } | Self::ApiDown { .. } => true,
+            Self::ApiUp { .. }
+            | Self::ApiDown { .. }
+            | Self::ApiSteady { .. }
+            | Self::ApiSuccess { .. }
+            | Self::NodesReady { .. }
+            | Self::NodesNotReady { .. } => true,
             Self::Count { counter, .. } => *counter == Counter::ControllerRestarts,
             Self::Leader { .. }
             | Self::NoLeader { .. }

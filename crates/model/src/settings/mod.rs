@@ -39,6 +39,7 @@ pub enum Setting {
     LongestRetry(Duration),
     LogIndex(u64),
     StartUp(Duration),
+    NodeGrace(Duration),
     LeaseReads(bool),
     Tuning(Tuning, u64),
     Defect(Defect),
@@ -77,6 +78,8 @@ pub struct Settings {
     pub detect_dead: Option<Duration>,
     pub longest_retry: Option<Duration>,
     pub start_up: Option<Duration>,
+    /// `None` follows the preset.
+    pub node_grace: Option<Duration>,
     /// How many entries the cluster wrote before the run.
     pub log_index: u64,
     /// A leader serves reads on its lease, without asking a quorum.
@@ -110,6 +113,7 @@ impl Default for Settings {
             detect_dead: None,
             longest_retry: None,
             start_up: None,
+            node_grace: None,
             log_index: LONG_IN_USE,
             lease_reads: false,
             tuning: BTreeMap::new(),
@@ -120,6 +124,12 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The controllers' `node-monitor-grace-period`. kubespray keeps the default from before 1.32.
+    pub fn node_grace(&self) -> Duration {
+        let usual = if self.preset == Preset::Kubespray { 40 } else { 50 };
+        self.node_grace.unwrap_or(Duration::from_secs(usual))
+    }
+
     /// How long a member works on a request before it gives up, as etcd computes it.
     pub fn request_timeout(&self) -> Duration {
         Duration::from_secs(5) + 2 * self.election
@@ -183,6 +193,11 @@ keywords!(Preset, "preset", {
 impl Preset {
     /// Whether a new member starts as a learner, to be promoted once it has caught up.
     pub fn joins_as_learner(self) -> bool {
+        self != Self::Kubespray
+    }
+
+    /// Whether an API server uses only the member on its own machine, where there is one.
+    pub fn uses_own_member(self) -> bool {
         self != Self::Kubespray
     }
 

@@ -38,6 +38,7 @@ impl Settings {
                 Setting::DetectDead(time) => settings.detect_dead = Some(time),
                 Setting::LongestRetry(time) => settings.longest_retry = Some(time),
                 Setting::LogIndex(index) => settings.log_index = index,
+                Setting::NodeGrace(time) => settings.node_grace = Some(time),
                 Setting::StartUp(time) => settings.start_up = Some(time),
                 Setting::LeaseReads(on) => settings.lease_reads = on,
                 Setting::Tuning(tuning, count) => _ = settings.tuning.insert(tuning, count),

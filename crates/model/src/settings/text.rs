@@ -10,7 +10,7 @@ use crate::units::{format_duration, parse_count, parse_duration};
 use crate::{InputError, limits};
 
 impl Setting {
-    pub(crate) const KEYS: [&'static str; 28] = [
+    pub(crate) const KEYS: [&'static str; 29] = [
         "preset",
         "heartbeat",
         "election",
@@ -32,6 +32,7 @@ impl Setting {
         "longest-retry",
         "log-index",
         "start-up",
+        "node-grace",
         "lease-reads",
         "max-payload-entries",
         "max-append-entries",
@@ -63,6 +64,7 @@ impl Setting {
             "detect-dead" => Self::DetectDead(parse_duration(value)?),
             "longest-retry" => Self::LongestRetry(parse_duration(value)?),
             "log-index" => Self::LogIndex(parse_count(value)?),
+            "node-grace" => Self::NodeGrace(parse_duration(value)?),
             "start-up" => Self::StartUp(parse_duration(value)?),
             "defect" => Self::Defect(value.parse()?),
             "seed" => Self::Seed(parse_count(value)?),
@@ -97,6 +99,7 @@ impl Setting {
             Self::DetectDead(time) => ("detect-dead", format_duration(time)),
             Self::LongestRetry(time) => ("longest-retry", format_duration(time)),
             Self::LogIndex(index) => ("log-index", index.to_string()),
+            Self::NodeGrace(time) => ("node-grace", format_duration(time)),
             Self::StartUp(time) => ("start-up", format_duration(time)),
             Self::LeaseReads(on) => ("lease-reads", switch(on)),
             Self::Tuning(tuning, count) => (tuning.as_str(), count.to_string()),
@@ -119,7 +122,7 @@ impl Setting {
             Self::Rtt(time) | Self::LocalRtt(time) | Self::Fsync(time) | Self::StartUp(time) => {
                 limits::no_longer(key, time, limits::DELAY).map(drop)
             }
-            Self::LongestRetry(time) => {
+            Self::LongestRetry(time) | Self::NodeGrace(time) => {
                 limits::no_longer(key, limits::interval(key, time)?, limits::DELAY).map(drop)
             }
             Self::DetectDead(time) => {

@@ -1,6 +1,7 @@
 //! Where the nodes stand, what they share, and what joins the sites.
 
 mod assumptions;
+mod balancer;
 mod parse;
 mod print;
 mod query;
@@ -13,6 +14,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub use balancer::{Balancer, BalancerKind, Haproxy, HealthCheck, Proxy};
 pub use route::Route;
 pub(crate) use route::default_link_name;
 
@@ -45,6 +47,8 @@ pub struct Node {
     pub spikes: Option<Spikes>,
     /// False for a member that is registered but never ran.
     pub started: bool,
+    /// What its API server has at the start of a run. Whatever nobody holds is left to chance.
+    pub holds: BTreeSet<Holding>,
 }
 
 impl Default for Node {
@@ -57,6 +61,7 @@ impl Default for Node {
             fsync: None,
             spikes: None,
             started: true,
+            holds: BTreeSet::new(),
         }
     }
 }
@@ -67,6 +72,18 @@ impl Node {
         self.roles.contains(&NodeRole::Voter) || self.roles.contains(&NodeRole::Learner)
     }
 }
+
+/// What only one API server's machine has at a time, through a lease.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Holding {
+    Address,
+    Controllers,
+}
+
+keywords!(Holding, "thing to hold", {
+    Address => "address",
+    Controllers => "controllers",
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NodeRole {
@@ -122,43 +139,6 @@ pub struct Link {
     pub bandwidth: Option<Bandwidth>,
     pub domains: Vec<Name>,
 }
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Balancer {
-    pub kind: BalancerKind,
-    pub site: Option<Name>,
-    pub check: Option<HealthCheck>,
-    /// How long a virtual address stays with a holder that has gone silent.
-    pub lease: Option<Duration>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum BalancerKind {
-    /// A proxy on each worker.
-    #[default]
-    Local,
-    Haproxy,
-    Vip,
-}
-
-keywords!(BalancerKind, "kind of balancer", {
-    Local => "local",
-    Haproxy => "haproxy",
-    Vip => "vip",
-});
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HealthCheck {
-    None,
-    Tcp,
-    Readyz,
-}
-
-keywords!(HealthCheck, "health check", {
-    None => "none",
-    Tcp => "tcp",
-    Readyz => "readyz",
-});
 
 /// What packets meet between two machines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -82,7 +82,7 @@ impl<'a> Item<'a> {
 
     fn node(&self) -> Parsed<Node> {
         let mut node = Node::default();
-        let keys = ["site", "roles", "domains", "address", "fsync", "spikes", "started"];
+        let keys = ["site", "roles", "domains", "address", "fsync", "spikes", "started", "holds"];
         for (key, item) in self.fields(&keys)? {
             match key {
                 "site" => node.site = Some(item.text()?.into()),
@@ -93,13 +93,17 @@ impl<'a> Item<'a> {
                 "address" => node.address = Some(item.text()?.into()),
                 "fsync" => node.fsync = Some(item.parsed(parse_duration)?),
                 "spikes" => node.spikes = Some(item.value()?),
-                _ => {
-                    let word = item.parsed(|word| keyword("value", word, &["true", "false"]))?;
-                    node.started = word == "true";
+                "holds" => {
+                    node.holds = item.list().iter().map(Item::value).collect::<Parsed<_>>()?
                 }
+                _ => node.started = item.is_true()?,
             }
         }
         Ok(node)
+    }
+
+    fn is_true(&self) -> Parsed<bool> {
+        Ok(self.parsed(|word| keyword("value", word, &["true", "false"]))? == "true")
     }
 
     fn domain(&self) -> Parsed<Domain> {
@@ -137,11 +141,12 @@ impl<'a> Item<'a> {
 
     fn balancer(&self) -> Parsed<Balancer> {
         let mut balancer = Balancer::default();
-        for (key, item) in self.fields(&["kind", "site", "check", "lease"])? {
+        for (key, item) in self.fields(&["kind", "site", "check", "lease", "close-sessions"])? {
             match key {
                 "kind" => balancer.kind = item.value()?,
                 "site" => balancer.site = Some(item.text()?.into()),
                 "lease" => balancer.lease = Some(item.parsed(parse_duration)?),
+                "close-sessions" => balancer.close_sessions = item.is_true()?,
                 _ => balancer.check = Some(item.value()?),
             }
         }

@@ -27,6 +27,9 @@ impl Topology {
             if !node.started {
                 file.entry("started", false);
             }
+            if !node.holds.is_empty() {
+                file.list("holds", &node.holds);
+            }
         }
         for (name, domain) in &self.domains {
             file.heading("domains", name);
@@ -48,6 +51,9 @@ impl Topology {
             file.text("site", balancer.site.as_ref());
             file.text("check", balancer.check);
             file.text("lease", balancer.lease.map(format_duration));
+            if balancer.close_sessions {
+                file.entry("close-sessions", true);
+            }
         }
         file.0
     }

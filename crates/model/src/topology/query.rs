@@ -13,6 +13,12 @@ impl Topology {
         sites.into_iter().cloned().collect()
     }
 
+    /// Whether there is a virtual address, and it is not confined to another site.
+    pub fn may_hold_address(&self, node: &super::Node) -> bool {
+        let is_vip = |it: &&super::Balancer| it.kind == super::BalancerKind::Vip;
+        self.balancer.iter().filter(is_vip).any(|it| it.site.is_none() || it.site == node.site)
+    }
+
     /// The ends of each link and the balancer's site, as often as they are named.
     pub(super) fn sites_of_network(&self) -> impl Iterator<Item = &Name> {
         let ends = self.links.values().flat_map(|link| &link.between);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{BalancerKind, DomainKind, HealthCheck, NodeRole, Topology, VERSION};
+use super::{BalancerKind, DomainKind, HealthCheck, Holding, NodeRole, Topology, VERSION};
 use crate::settings::{Behaviour, Defect, Preset};
 
 impl Topology {
@@ -21,6 +21,7 @@ impl Topology {
                     "site": text("Where it runs"),
                     "check": one_of(&HealthCheck::ALL),
                     "lease": duration("How long a virtual address stays with a silent holder"),
+                    "close-sessions": { "type": "boolean", "default": false },
                 })),
             }),
         );
@@ -58,6 +59,7 @@ fn settings() -> Value {
             "longest-retry": duration("The longest pause between retransmissions"),
             "log-index": count,
             "start-up": duration("How long a restarted member takes to open its store"),
+            "node-grace": duration("How long a node may be silent before it is marked NotReady"),
             "lease-reads": switch,
             "max-payload-entries": count,
             "max-append-entries": count,
@@ -80,6 +82,7 @@ fn node() -> Value {
             "fsync": duration("How long its disk takes to make a write durable"),
             "spikes": text("Its occasional slow fsyncs, such as 3s every 20s"),
             "started": { "type": "boolean", "default": true },
+            "holds": { "type": "array", "items": one_of(&Holding::ALL) },
         }),
     )
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::{BalancerKind, NodeRole, Topology};
+use super::{BalancerKind, Holding, NodeRole, Topology};
 use crate::{InputError, Name, limits};
 
 /// An error, and the keys that lead to its cause in a topology file.
@@ -48,6 +48,8 @@ impl Topology {
         self.check_domains()?;
         self.check_network()?;
         self.check_lease()?;
+        self.check_sessions()?;
+        Holding::ALL.into_iter().try_for_each(|it| self.check_holder(it))?;
         self.check_names_differ()?;
         if self.voters().is_empty() {
             let help = "add a node such as [nodes.cp1]; its roles are voter and api unless given";
@@ -165,6 +167,31 @@ impl Topology {
                 refuse(&keys, "only a virtual address has a lease".into(), "add `kind = \"vip\"`")
             }
         }
+    }
+
+    fn check_sessions(&self) -> Result<(), Fault> {
+        if self.balancer.as_ref().is_some_and(|it| it.close_sessions && !it.has_checks()) {
+            let message = "only an HAProxy with health checks closes sessions".into();
+            let help = "use `kind = \"haproxy\"` or `\"local\"`, with `check = \"readyz\"`";
+            return refuse(&["balancer", "close-sessions"], message, help);
+        }
+        Ok(())
+    }
+
+    fn check_holder(&self, what: Holding) -> Result<(), Fault> {
+        let mut holders = self.nodes.iter().filter(|(_, node)| node.holds.contains(&what));
+        let Some((name, node)) = holders.next() else { return Ok(()) };
+        let cause = if let Some((other, _)) = holders.next() {
+            format!("`{other}` holds it too")
+        } else if !node.roles.contains(&NodeRole::Api) {
+            "it runs no API server".into()
+        } else if what == Holding::Address && !self.may_hold_address(node) {
+            "no virtual address can come to it".into()
+        } else {
+            return Ok(());
+        };
+        let message = format!("`{name}` cannot hold `{what}`, since {cause}");
+        refuse(&["nodes", name, "holds"], message, "remove it")
     }
 
     /// Steps take a bare name, so two things may share one only if they fail alike.

@@ -21,7 +21,8 @@ pub fn document(checked: &Checked) -> Document {
             Block::list(it.lines.iter().map(|it| names.within(it))),
         ]
     });
-    let warnings = check.warnings.iter().map(|it| format!("[{}] {}", it.code, it.message));
+    let warnings =
+        check.warnings.iter().map(|it| format!("[{}] {}", it.code, names.within(&it.message)));
     Document {
         title: format!("check {title}"),
         passed,
@@ -34,7 +35,7 @@ pub fn document(checked: &Checked) -> Document {
             failures(check, &names),
             Section::titled("Four questions", answers.into_iter().flatten()),
             Section::titled("Warnings", warnings.map(Block::warning)),
-            suggestions(check),
+            suggestions(check, &names),
             outages(check, &names),
             words::conditions(check).section(),
         ],
@@ -88,13 +89,10 @@ fn failures(check: &Check, names: &ShortNames) -> Section {
     let disagreements =
         words::disagreements(check).into_iter().map(|it| Prose::labelled("(!)", it));
     let table = Block::Table(Table::new(&words::HEADER, rows).with(names));
-    Section::titled(
-        "What it survives",
-        [table, Block::list(names.note()), Block::list(disagreements)],
-    )
+    Section::titled("What it survives", [table, Block::list(disagreements)])
 }
 
-fn suggestions(check: &Check) -> Section {
+fn suggestions(check: &Check, names: &ShortNames) -> Section {
     if check.suggestions.is_empty() {
         return Section::new([]);
     }
@@ -102,7 +100,7 @@ fn suggestions(check: &Check) -> Section {
     let each = check
         .suggestions
         .iter()
-        .map(|it| suggestion::sentences(it, &check.subject.settings).into());
+        .map(|it| names.within(&suggestion::sentences(it, &check.subject.settings)).into());
     Section::titled(
         "Suggestions",
         [Block::Heading(heading.into()), Block::Numbered(each.collect())],

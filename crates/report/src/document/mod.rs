@@ -72,7 +72,7 @@ pub(crate) enum Figure {
         #[serde(skip)]
         topology: Topology,
         /// What it shows until a row is picked, if not the topology as it is.
-        opening: Option<Damage>,
+        opening: Option<Box<Damage>>,
     },
     /// Further rows to pick for the map.
     Choices(Table),

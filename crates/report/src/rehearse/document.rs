@@ -60,7 +60,7 @@ pub fn document(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> Document
         figure("Longest time without a write", Figure::Spreads(gaps.collect())),
         figure(
             "Layout",
-            Figure::Map { opening: Some(opening(&plan.topology, &topology)), topology },
+            Figure::Map { opening: Some(opening(&plan.topology, &topology).into()), topology },
         ),
         conditions(plan, rehearsal).section(),
     ]);

@@ -41,7 +41,8 @@ export function activities({ script, lessons, challenges }) {
 export async function readPlace(all) {
   const kind = ["lesson", "challenge"].find((it) => recall(it));
   const key = kind ? `${kind}=${recall(kind)?.trim().toLowerCase()}` : "";
-  const activity = all.find((it) => it.key === key);
+  const ofKind = all.filter((it) => it.key.startsWith(`${kind}=`));
+  const activity = all.find((it) => it.key === key) ?? ofKind[Number(key.split("=")[1]) - 1];
   const [word, seed, time] = [recall("script"), recall("seed"), recalledTime()];
   if (!activity) throw new Error(`names a ${kind} that this playground does not have`);
   if (Number.isNaN(time)) throw new Error("has a time that is no number");
@@ -56,8 +57,8 @@ export async function readPlace(all) {
     );
   });
   // If only the lesson was changed by hand, the script beside it is another's.
-  const isOwn = text.startsWith(`${key}\n`);
-  return { activity, script: isOwn ? text.slice(key.length + 1) : null, seed, time };
+  const isOwn = text.startsWith(`${activity.key}\n`);
+  return { activity, script: isOwn ? text.slice(activity.key.length + 1) : null, seed, time };
 }
 
 /**

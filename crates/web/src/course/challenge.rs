@@ -19,7 +19,7 @@
 //! expect ...
 //! ```
 
-use quorumlab_model::scenario::{Cluster, Step, Target};
+use quorumlab_model::scenario::{Cluster, Step, Target, VERBS};
 use quorumlab_model::{InputError, Name, Plan, Scenario, Source, Topology};
 use serde::Serialize;
 
@@ -30,8 +30,10 @@ const KEYS: [&str; 8] =
     ["Challenge", "Hint", "Moves", "Most moves", "Start from", "For each site", "Solution", "Goal"];
 /// Whatever follows this line in a player's script is replaced before each run.
 const GOAL: &str = "# Goal: the playground puts these lines back before each run.";
-/// Time for the last move to take effect.
-pub const AFTERMATH: &str = "wait 15s";
+/// However a script ends, its last move takes effect before the goal is judged.
+const SETTLING: &str = "wait 7s";
+/// Time to watch what a click leads to.
+pub const AFTERMATH: &str = "wait 10s";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Challenge {
@@ -91,7 +93,11 @@ impl Challenge {
         let most_moves = comments.field("Most moves").map(|it| it.text.parse()).transpose();
         let verbs = |text: String| {
             let words = text.split([',', ' ']).filter(|it| !it.is_empty()).map(str::to_lowercase);
-            words.filter(|word| word != "none").collect()
+            let known = |word: String| match VERBS.contains(&&*word) {
+                true => Ok(word),
+                false => Err(comments.error(format!("`{word}`, after `# Moves:`, is no verb"))),
+            };
+            words.filter(|word| word != "none").map(known).collect()
         };
         let plan = Plan::self_contained(&setup, &[])?;
         let challenge = Self {
@@ -99,7 +105,7 @@ impl Challenge {
             title: comments.title().map_or(name.into(), |it| it.text),
             task: task.text,
             hint: hint.text,
-            moves: comments.field("Moves").map(|it| verbs(it.text)),
+            moves: comments.field("Moves").map(|it| verbs(it.text)).transpose()?,
             most_moves: most_moves
                 .map_err(|_| comments.error("`# Most moves:` takes a number".into()))?,
             builds_layout: start.is_some(),
@@ -126,7 +132,9 @@ impl Challenge {
 
     /// The goal's lines, for a cluster with these sites.
     pub(crate) fn goal(&self, sites: &[Name]) -> String {
-        let Some(stand_in) = &self.each_site else { return format!("\n{GOAL}\n{}", self.goal) };
+        let Some(stand_in) = &self.each_site else {
+            return format!("\n{GOAL}\n{SETTLING}\n{}", self.goal);
+        };
         let each = sites.iter().flat_map(|site| {
             let site = Target::Named(site.clone()).to_string();
             self.goal.lines().map(move |line| {
@@ -137,7 +145,7 @@ impl Challenge {
                 Vec::from_iter(line.split_whitespace().map(named)).join(" ") + "\n"
             })
         });
-        format!("\n{GOAL}\n{}", each.collect::<String>())
+        format!("\n{GOAL}\n{SETTLING}\n{}", each.collect::<String>())
     }
 
     /// The steps of a player's script that come after the set-up, if it begins with that.

@@ -31,7 +31,8 @@ pub fn value<'a>(line: &'a str, key: &str) -> Option<&'a str> {
 
 /// Whether `[x]` is ticked, and the text after it.
 pub fn choice(line: &str) -> Option<(bool, &str)> {
-    let (mark, text) = comment(line)?.strip_prefix('[')?.split_once(']')?;
+    let (mark, text) =
+        comment(line)?.trim_start_matches(['-', '*', ' ']).strip_prefix('[')?.split_once(']')?;
     let is_ticked = mark.trim().eq_ignore_ascii_case("x");
     (is_ticked || mark.trim().is_empty()).then(|| (is_ticked, text.trim()))
 }

@@ -81,7 +81,7 @@ mod tests {
 
     #[test]
     fn the_comments_become_a_quiz_however_they_are_typed() {
-        let typed = TEXT.replace("# Predict:", "  #PREDICT :").replace("[x]", "[ X ]");
+        let typed = TEXT.replace("# Predict:", "  #PREDICT :").replace("[x]", "- [ X ]");
         for text in [TEXT.into(), format!("\u{feff}{}", typed.replace('\n', "\r\n"))] {
             let lesson = parse(&text).unwrap().unwrap();
             assert_eq!([&*lesson.title, &lesson.question], ["One voter", "Does it lead?"]);

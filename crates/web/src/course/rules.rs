@@ -1,7 +1,7 @@
 //! Whether an attempt at a challenge kept its rules, and whether its run reached the goal.
 
 use quorumlab_judge::Outcome;
-use quorumlab_model::scenario::{Action, Step};
+use quorumlab_model::scenario::{Action, Step, Target};
 use quorumlab_model::{Plan, Settings};
 use quorumlab_report::text::count;
 use serde::Serialize;
@@ -64,21 +64,24 @@ impl Challenge {
         }
     }
 
-    /// A step counts once for each name in its lists, so that a list saves nothing.
+    /// A step counts once for each name in its lists, so that a list saves nothing. A site or a
+    /// domain is one move only where it fails as a whole.
     fn count_moves(&self, own: &Plan) -> Result<usize, String> {
         let steps = self.moves_in(&own.scenario);
         let mut moves = 0;
         for step in steps.ok_or("The script no longer begins with the challenge's steps.")? {
-            let text = match step {
+            let action = match step {
                 Step::Act(Action::Put { .. } | Action::Get { .. })
                 | Step::Try(Action::Put { .. } | Action::Get { .. })
                 | Step::Wait(_)
                 | Step::WaitUntil { .. }
                 | Step::Say(_)
                 | Step::Expect(_) => continue,
-                Step::Act(action) | Step::Try(action) => action.to_string(),
-                Step::Let { who, .. } => format!("let {who}"),
+                Step::Act(action) | Step::Try(action) => action,
+                Step::Let { .. } if self.moves.is_none() && self.most_moves.is_none() => continue,
+                Step::Let { .. } => return Err("`let` is not among this challenge's moves.".into()),
             };
+            let text = action.to_string();
             let mut words = text.split([' ', ',']);
             let verb = words.next().unwrap_or_default();
             if self.moves.as_ref().is_some_and(|allowed| !allowed.iter().any(|it| it == verb)) {
@@ -88,6 +91,14 @@ impl Challenge {
                 return Err("`all` is more than one move.".into());
             }
             moves += 1 + text.matches(',').count();
+            if let Action::Wipe(who)
+            | Action::Freeze(who)
+            | Action::Stop(who)
+            | Action::Remove { who, .. } = action
+            {
+                let inside = |target: &Target| own.topology.nodes_in(&target.to_string()).len();
+                moves += who.0.iter().map(|it| inside(it).saturating_sub(1)).sum::<usize>();
+            }
         }
         Ok(moves)
     }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::*;
 
 const CHALLENGE: &str = "# Stop it\n#\n# Challenge: Stop writes.\n# Hint: Two of three.\n\
-    # Moves: power-off\n# Most moves: 1\n\ncluster 2+1\nset writes 1/s\nwait 1s\n\n\
+    # Moves: power-off, wipe\n# Most moves: 1\n\ncluster 2+1\nset writes 1/s\nwait 1s\n\n\
     # Solution:\npower-off a\n\n# Goal:\nexpect writes fail via all for 3s\n";
 
 fn playground(challenge: &str) -> Result<Playground, InputError> {
@@ -70,6 +70,7 @@ fn a_challenge_is_solved_only_by_its_goal_and_within_its_rules() {
             "a write through a",
         ),
         (format!("{setup}\npower-off a1,b1"), false, "took 2 moves"),
+        (format!("{setup}\nwipe a"), false, "took 2 moves"),
         (format!("{setup}\npower-off all"), false, "`all` is more than one"),
         (format!("{setup}\nlet both = a1,a2\npower-off both"), false, "`let` is not among"),
         (format!("{setup}\nfreeze a"), false, "`freeze` is not among"),
@@ -98,6 +99,7 @@ fn a_challenge_must_be_whole_solvable_and_not_solved_already() {
     for (from, to, cause) in [
         ("# Hint:", "# Tip:", "no `# Hint:`"),
         ("# Solution:", "", "no `# Solution:`"),
+        ("# Most moves:", "# Most move:", "`most`, after `# Moves:`, is no verb"),
         ("moves: 1", "moves: one", "takes a number"),
         ("expect writes fail via all for 3s", "wait 1s", "no `expect` line"),
         ("power-off a\n", "power-off b\n", "does not solve it"),

@@ -26,6 +26,8 @@ pub struct MemberTrack {
     has_power: bool,
     #[serde(skip)]
     has_run: bool,
+    #[serde(skip)]
+    is_erased: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize)]
@@ -81,14 +83,23 @@ impl MemberTrack {
             writes,
             has_power: true,
             has_run: false,
+            is_erased: false,
         }
     }
 
     pub fn reported(&mut self, now: Time, report: &Report, settled: &mut Settled) {
         self.log.observe(now, report, settled);
         self.has_run |= *report == Report::Started;
-        let has_power = self.has_power;
+        let (has_power, was_erased) = (self.has_power, self.is_erased);
+        if matches!(report, Report::Erased | Report::Recovered { .. }) {
+            self.is_erased = *report == Report::Erased;
+        }
         self.update(now, |state| match report {
+            Report::Started if was_erased => state.condition = Condition::Wiped,
+            Report::Recovered { cluster, .. } if was_erased => {
+                (state.condition, state.cluster) = (Condition::Running, *cluster);
+                (state.role, state.term, state.leader) = (Role::Follower, 0, None);
+            }
             Report::Started => {
                 // A process begins by believing nothing, whatever its last one did.
                 let role = if state.role == Role::Learner { Role::Learner } else { Role::Follower };

@@ -34,7 +34,7 @@ pub fn exchanges(outcome: &Outcome) -> BTreeMap<RequestId, Exchange<'_>> {
 impl Exchange<'_> {
     pub fn question(&self) -> String {
         let what = match self.request {
-            Request::Put { key, value } | Request::ApiPut { key, value } => {
+            Request::Put { key, value } | Request::ApiPut { key, value, .. } => {
                 format!("write of {value:?} to {key}")
             }
             Request::CompareAndSwap { key, expected, value } => {

@@ -26,7 +26,7 @@ impl Writes {
                 id,
                 request:
                     Request::Put { key, value }
-                    | Request::ApiPut { key, value }
+                    | Request::ApiPut { key, value, .. }
                     | Request::CompareAndSwap { key, value, .. },
                 ..
             } => drop(self.in_flight.insert(*id, (key.clone(), value.clone()))),
