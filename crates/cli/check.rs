@@ -15,6 +15,7 @@ use crate::study::{ClusterArgs, Study};
 #[command(after_help = "Examples:
   quorumlab check 2+1                               two voters in one site, one in another
   quorumlab check cluster.toml --require site       exit 1 unless any site can be lost
+  quorumlab check 2+1 --require site:b,api          site b can be lost, and the API recovers
   quorumlab check hosts.ini --site 'office=cp[12]' --site colo=cp3
   quorumlab check cluster.toml members.txt          also compare it with a member list
   quorumlab check cluster.toml --save rows --runbook RUNBOOK.md")]
@@ -22,7 +23,8 @@ pub struct Args {
     #[command(flatten)]
     cluster: ClusterArgs,
     /// Exit 1 unless writes resume after every failure of this kind: member, site, link, host,
-    /// rack, power, switch, storage, nat, vpn or carrier; may be repeated
+    /// rack, power, switch, storage, nat, vpn or carrier. KIND:NAME asks that of one failure, and
+    /// `api` asks that the API becomes steady wherever the quorum is in reach. May be repeated
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
     require: Vec<Requirement>,
     /// How many things fail at once, at most
@@ -40,8 +42,9 @@ pub struct Args {
     html: Html,
 }
 
-pub fn execute(args: Args) -> Result<Exit, Error> {
+pub fn execute(mut args: Args) -> Result<Exit, Error> {
     let loaded = args.cluster.load()?;
+    args.require.iter_mut().try_for_each(|it| it.resolve(&loaded.topology))?;
     let mut outputs = args.study.outputs(&loaded.files)?;
     let runbook = outputs.optional(&args.runbook)?;
     let junit = outputs.optional(&args.junit.junit)?;

@@ -10,7 +10,7 @@ macro_rules! files {
 }
 
 /// Each one's name and file, in the order of the course.
-pub const LESSONS: [(&str, &str); 11] = files!["lessons":
+pub const LESSONS: [(&str, &str); 12] = files!["lessons":
     "01" "majority",
     "02" "two-voters",
     "03" "vpn",
@@ -22,6 +22,7 @@ pub const LESSONS: [(&str, &str); 11] = files!["lessons":
     "09" "remove-before-add",
     "10" "split-brain",
     "11" "plain-openraft",
+    "12" "stranded-clients",
 ];
 
 const CHALLENGES: [(&str, &str); 6] = files!["challenges":

@@ -81,6 +81,11 @@ impl<'a> Bench<'a> {
         self.seeds.start..self.seeds.end.min(self.seeds.start.saturating_add(3))
     }
 
+    /// For long runs whose worst case is staged, and not left to the seed.
+    pub(crate) fn first_seed(&self) -> Range<u64> {
+        self.seeds.start..self.seeds.end.min(self.seeds.start.saturating_add(1))
+    }
+
     /// The readings of each plan, in the order of the seeds.
     pub(crate) fn run_all(
         &self,

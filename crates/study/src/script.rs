@@ -25,7 +25,7 @@ pub(crate) struct Readings(Box<[Reading]>);
 #[derive(Clone, Copy)]
 enum Reading {
     Refused,
-    Ran(Option<Measure>),
+    Ran { measured: Option<Measure>, passed: bool },
 }
 
 impl Readings {
@@ -33,7 +33,7 @@ impl Readings {
         let each = outcome.steps.iter().map(|step| match step.verdict {
             Verdict::Refused { .. } => Reading::Refused,
             Verdict::Done | Verdict::Held { .. } | Verdict::Failed { .. } => {
-                Reading::Ran(step.measured)
+                Reading::Ran { measured: step.measured, passed: step.verdict.passed() }
             }
         });
         Self(each.collect())
@@ -96,9 +96,13 @@ impl Mark {
         matches!(run.0.get(self.0), Some(Reading::Refused))
     }
 
+    pub fn held(self, run: &Readings) -> bool {
+        matches!(run.0.get(self.0), Some(Reading::Ran { passed: true, .. }))
+    }
+
     fn measure(self, run: &Readings) -> Option<Measure> {
-        let Reading::Ran(measure) = *run.0.get(self.0)? else { return None };
-        measure
+        let Reading::Ran { measured, .. } = *run.0.get(self.0)? else { return None };
+        measured
     }
 
     /// How long a `within` took if it held, or a median latency.

@@ -78,8 +78,10 @@ impl<'a> Facts<'a> {
 
     /// Says whether anything changed but logs and requests.
     pub fn observe(&mut self, event: &Event) -> bool {
-        let transition = self.seen.observe(event).transition;
+        let news = self.seen.observe(event);
+        let transition = news.transition;
         match &event.kind {
+            EventKind::Answered { .. } => news.answered().is_some_and(|(sent, _)| sent.client.is_some()),
             EventKind::Member { node, report } => self.reported(node, report, transition),
             EventKind::Changed(change) => {
                 self.changed(change);

@@ -3,6 +3,7 @@
 //! A sentence states only what the events up to its moment show. It names what stands in the way,
 //! such as a cut or a dead voter, and predicts nothing.
 
+mod api;
 mod contact;
 mod entry;
 mod facts;
@@ -85,7 +86,7 @@ impl Explanations {
 
     fn describe_members(&mut self, facts: &Facts) {
         let now = facts.seen.now;
-        self.cluster.set(now, member::leadership(facts));
+        self.cluster.set(now, paragraph([member::leadership(facts), api::clients(facts)]));
         self.membership.set(now, member::membership(facts));
         for name in facts.members.keys() {
             let seat = facts.seat(name);

@@ -31,6 +31,10 @@ pub struct ClientState {
 }
 
 impl ApiView {
+    pub fn workers(&self) -> impl Iterator<Item = &Name> {
+        self.clients.keys()
+    }
+
     pub fn clients(
         &self,
         workers: &Name,

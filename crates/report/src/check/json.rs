@@ -1,10 +1,12 @@
+use quorumlab_judge::Spread;
+use quorumlab_model::kubernetes::POD_TOLERATION;
 use quorumlab_model::{Name, Settings};
-use quorumlab_study::check::{Case, Fault, Row, Suggestion};
+use quorumlab_study::check::{Case, Fault, Gain, Remedy, Row, SiteService, Suggestion};
 use serde::Serialize;
 
 use super::answers::answers;
 use super::suggestion::{assumptions, changes};
-use super::{Checked, words};
+use super::{Checked, service, words};
 use crate::breaches::EffortJson;
 use crate::json::{self, SpreadJson, millis, spread};
 use crate::version::VersionJson;
@@ -27,6 +29,7 @@ struct CheckJson<'a> {
     failures: Vec<FailureJson<'a>>,
     answers: [AnswerJson; 4],
     suggestions: Vec<SuggestionJson<'a>>,
+    api_suggestion: Option<RemedyJson<'a>>,
     requirements: Vec<RequirementJson>,
     first_seed: u64,
     seeds: u64,
@@ -62,7 +65,7 @@ pub fn json(checked: &Checked) -> String {
         check.warnings.iter().map(|it| WarningJson { code: it.code, message: &it.message });
     let answers =
         answers(check).map(|it| AnswerJson { question: it.question, answer: it.lines.join(" ") });
-    let requirements = checked.requirements.iter().map(|&requirement| {
+    let requirements = checked.requirements.iter().map(|requirement| {
         let reason = words::shortfall(check, requirement);
         RequirementJson { kind: requirement.to_string(), met: reason.is_none(), reason }
     });
@@ -82,6 +85,7 @@ pub fn json(checked: &Checked) -> String {
         failures: check.rows.iter().map(|row| failure(row, has_sites)).collect(),
         answers,
         suggestions: check.suggestions.iter().map(|it| suggestion(it, &subject.settings)).collect(),
+        api_suggestion: check.remedy.as_ref().map(remedy),
         requirements: requirements.collect(),
         first_seed: check.seeds.start,
         seeds: check.seeds.end - check.seeds.start,
@@ -116,6 +120,7 @@ struct FailureJson<'a> {
     outage_ms: Option<SpreadJson>,
     api_up: Option<bool>,
     api_from: Option<Vec<Name>>,
+    api_outage_ms: Option<SpreadJson>,
     sides: Vec<SideJson<'a>>,
 }
 
@@ -134,6 +139,7 @@ fn failure(row: &Row, has_sites: bool) -> FailureJson<'_> {
         outage_ms: row.outage().map(spread),
         api_up: is_up.map(|cases| cases.into_iter().all(|is_up| is_up)),
         api_from: row.api_from().filter(|_| has_sites),
+        api_outage_ms: row.api_outage().map(spread),
         sides: row.cases.iter().map(|case| side(case, has_sites)).collect(),
     }
 }
@@ -151,7 +157,27 @@ struct SideJson<'a> {
     stale_readable: Option<&'a [Name]>,
     api_from: Option<&'a [Name]>,
     controller_restarts: Option<u64>,
+    sites: Option<Vec<SiteJson<'a>>>,
     scenario: &'a str,
+}
+
+#[derive(Serialize)]
+struct SiteJson<'a> {
+    name: Option<&'a Name>,
+    reaches_quorum: bool,
+    api_outage_ms: Option<SpreadJson>,
+    not_ready_ms: Option<f64>,
+    evicted_ms: Option<f64>,
+}
+
+fn site(found: &SiteService, has_sites: bool) -> SiteJson<'_> {
+    SiteJson {
+        name: has_sites.then_some(&found.site),
+        reaches_quorum: found.reaches_quorum,
+        api_outage_ms: found.outages.clone().and_then(Spread::of).map(spread),
+        not_ready_ms: found.not_ready.map(|it| millis(it.after)),
+        evicted_ms: found.not_ready.filter(|it| it.lasts).map(|it| millis(it.after + POD_TOLERATION)),
+    }
 }
 
 fn side(case: &Case, has_sites: bool) -> SideJson<'_> {
@@ -168,6 +194,7 @@ fn side(case: &Case, has_sites: bool) -> SideJson<'_> {
         stale_readable: service.map(|it| &*it.stale_reads.always),
         api_from: case.api().filter(|_| has_sites).map(|it| &*it.from.always),
         controller_restarts: case.api().map(|it| it.controller_restarts),
+        sites: case.sites.as_ref().map(|all| all.iter().map(|it| site(it, has_sites)).collect()),
         scenario: &case.scenario.source.name,
     }
 }
@@ -186,5 +213,34 @@ fn suggestion<'a>(suggestion: &'a Suggestion, settings: &Settings) -> Suggestion
         assumptions: assumptions(suggestion, settings),
         survives: faults(&suggestion.survives),
         still_fatal: faults(&suggestion.still_fatal),
+    }
+}
+
+#[derive(Serialize)]
+struct RemedyJson<'a> {
+    change: String,
+    gains: Vec<GainJson<'a>>,
+    still_unsteady: Vec<FaultJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct GainJson<'a> {
+    kind: &'static str,
+    name: &'a Name,
+    before_ms: Option<f64>,
+    after_ms: f64,
+}
+
+fn remedy(remedy: &Remedy) -> RemedyJson<'_> {
+    let gains = remedy.gains.iter().map(|Gain { fault, before, after }| GainJson {
+        kind: fault.kind.as_str(),
+        name: &fault.name,
+        before_ms: before.map(millis),
+        after_ms: millis(*after),
+    });
+    RemedyJson {
+        change: service::remedy_change(remedy),
+        gains: gains.collect(),
+        still_unsteady: faults(&remedy.still_unsteady),
     }
 }

@@ -1,4 +1,5 @@
 use quick_junit::TestCase;
+use quorumlab_study::check::Requirement;
 
 use super::{Checked, words};
 use crate::junit::{case, document};
@@ -6,9 +7,14 @@ use crate::text::plain;
 
 /// A test case for each requirement, and one for the invariants: what decides the exit code.
 pub fn junit(checked: &Checked) -> String {
-    let gates = checked.requirements.iter().map(|&requirement| {
+    let gates = checked.requirements.iter().map(|requirement| {
         let why = words::shortfall(&checked.check, requirement);
-        case(&format!("writes resume after every {requirement} failure"), why)
+        let name = match requirement {
+            Requirement::Each(kind) => format!("writes resume after every {kind} failure"),
+            Requirement::One(fault) => format!("writes resume after the loss of {fault}"),
+            Requirement::Api => "the API becomes steady after every single failure".into(),
+        };
+        case(&plain(&name), why)
     });
     let broken = checked.effort.breaches.first().map(|breach| {
         let file = &breach.scenario.source.name;

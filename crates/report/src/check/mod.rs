@@ -6,6 +6,7 @@ mod document;
 mod json;
 mod junit;
 mod runbook;
+mod service;
 mod suggestion;
 mod words;
 
@@ -28,6 +29,6 @@ pub struct Checked {
 
 impl Checked {
     pub fn meets_requirements(&self) -> bool {
-        self.requirements.iter().all(|it| self.check.shortfall(*it).is_none())
+        self.requirements.iter().all(|it| self.check.shortfall(it).is_none())
     }
 }

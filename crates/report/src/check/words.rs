@@ -9,14 +9,15 @@ use quorumlab_model::units::format_duration;
 use quorumlab_study::check::{Case, Check, Kind, Reach, Requirement, Row, Shortfall, describe};
 use quorumlab_study::subject::Subject;
 
+use super::service;
 use crate::conditions::Conditions;
 use crate::text::{count, duration, list, some_of};
 
 pub const NOT_MODELLED: &str = "ingress, CNI and volumes are not modelled, nor is CPU; the \
                                 members are openraft, not etcd itself";
 
-pub const HEADER: [&str; 7] =
-    ["failure", "leader", "voters left", "writes", "outage", "worst", "API from"];
+pub const HEADER: [&str; 8] =
+    ["failure", "leader", "voters left", "writes commit", "after", "at worst", "API from", "API unsteady"];
 
 /// More bystanders than this share one line.
 const BYSTANDERS_SHOWN: usize = 8;
@@ -47,21 +48,20 @@ pub fn verdict(check: &Check) -> String {
     let fatal: Vec<_> =
         alone.iter().filter(|row| !row.survives()).map(|row| describe(&row.faults)).collect();
     let tried = count(alone.len(), "single failure");
-    let mut text = match fatal.len() {
+    let writes = match fatal.len() {
         _ if !check.at_rest.is_any() => "No write commits, even with nothing failing.".into(),
         0 => format!("Writes resume after each of the {tried} tried."),
         stops => format!("Writes stop after {stops} of {tried}: {}.", some_of(&fatal)),
     };
+    // Bad news comes first.
+    let mut sentences = service::losses(&check.subject, &alone);
+    let otherwise = if sentences.is_empty() { "The API" } else { "Where it recovers, the API" };
+    sentences.insert(if fatal.is_empty() { sentences.len() } else { 0 }, writes);
+    let longest = service::longest_outage(&alone).filter(|it| !it.is_zero());
+    sentences.extend(longest.map(|it| format!("{otherwise} is unsteady for up to {}.", service::seconds(it))));
+    let mut text = sentences.join(" ");
     if check.is_hypothetical() {
         text.insert_str(0, "The failures below are tried on the cluster as it would be if whole. ");
-    }
-    let no_api: Vec<_> = alone
-        .iter()
-        .filter(|row| row.loses_only_the_api())
-        .map(|row| describe(&row.faults))
-        .collect();
-    if !no_api.is_empty() {
-        text += &format!(" The quorum holds but the API is lost with {}.", some_of(no_api));
     }
     if !together.is_empty() {
         let stops = together.iter().filter(|row| !row.survives()).count();
@@ -74,8 +74,7 @@ pub fn verdict(check: &Check) -> String {
 }
 
 /// Why the requirement is not met, if it is not.
-pub fn shortfall(check: &Check, requirement: Requirement) -> Option<String> {
-    let Requirement(kind) = requirement;
+pub fn shortfall(check: &Check, requirement: &Requirement) -> Option<String> {
     Some(match check.shortfall(requirement)? {
         Shortfall::NotWhole(State::Unknown) => {
             "the files do not show that every voter serves; run `quorumlab diagnose` on them".into()
@@ -103,11 +102,18 @@ pub fn shortfall(check: &Check, requirement: Requirement) -> Option<String> {
         Shortfall::UnknownSite(voters) => {
             format!("the site of {} is unknown; give it with --site NAME=PATTERN", some_of(voters))
         }
-        Shortfall::UnknownDomain(voters) => format!(
+        Shortfall::UnknownDomain(kind, voters) => format!(
             "the {kind} domain of {} is unknown; name one in each voter's `domains`",
             some_of(voters)
         ),
-        Shortfall::Undeclared => format!(
+        Shortfall::ApiNotJudged => {
+            "no API server is listed, or the site of one or of the balancer is unknown".into()
+        }
+        Shortfall::NeverSteady(found) => {
+            let each = found.iter().map(|(faults, sites)| service::failure_in(&check.subject, faults, sites));
+            format!("the API is never steady after the loss of {}", some_of(each))
+        }
+        Shortfall::Undeclared(kind) => format!(
             "placement is unknown: no member or link names a {kind} domain; declare one under \
              [domains]"
         ),
@@ -144,7 +150,7 @@ pub fn writes(subject: &Subject, case: &Case) -> String {
         resumed if !case.survives() => {
             format!("STOP on {} of {} seeds", case.seeds - resumed as u64, case.seeds)
         }
-        _ if case.writes.always.is_empty() => "commit; where varies".into(),
+        _ if case.writes.always.is_empty() => "commit in places that vary".into(),
         _ if case.writes.is_full() => format!("commit {place}"),
         _ => format!("commit only {place}"),
     }
@@ -169,7 +175,7 @@ pub fn api(subject: &Subject, case: &Case) -> String {
 fn leader(case: &Case) -> String {
     let place = match (&case.leader.side, case.leader.among.is_empty()) {
         (Some(side), _) => format!("in {side}"),
-        (None, false) => "hit".into(),
+        (None, false) => "fails".into(),
         (None, true) => "any".into(),
     };
     if case.leader_placed { place } else { format!("{place}?") }
@@ -192,10 +198,11 @@ pub fn table_lines(check: &Check) -> Vec<(&Row, &Case, Vec<String>)> {
                 name.clone(),
                 leader(case),
                 format!("{} of {voters}", row.voters_left),
-                writes(&check.subject, case) + flag,
+                writes(&check.subject, case).trim_start_matches("commit ").to_owned() + flag,
                 outage.map_or("-".into(), |it| duration(it.median)),
                 outage.map_or("-".into(), |it| duration(it.max)),
                 api(&check.subject, case),
+                service::unsteady_cell(&check.subject, case),
             ];
             (row, case, cells)
         })
@@ -231,14 +238,24 @@ pub fn conditions(check: &Check) -> Conditions<'_> {
 
 fn method(check: &Check) -> String {
     let seeds = |range: &Range<u64>| range.end - range.start;
-    let mut text = format!(
-        "Each line is a scenario, run on {} ({} for reads, the API and suggested changes). A \
-         leader that is hit is among what fails. Outage is the median time until writes commit. \
-         STOP is none for {}.",
+    format!(
+        "Each line is a scenario, run on {} ({} for reads, the API's reach and suggested changes, \
+         and 1 for its steadiness and the nodes). STOP is no write for {}, and FOR GOOD is a write \
+         that still fails after {}.",
         count(seeds(&check.seeds), "seed"),
         seeds(&check.few_seeds),
         format_duration(check.subject.patience()),
-    );
+        format_duration(check.subject.api_patience()),
+    )
+}
+
+/// What the table's headings leave unsaid.
+pub fn legend(check: &Check) -> String {
+    let mut text = "The leader is among what fails, or on the named side of a lost link. \"After\" is \
+                    the median time. \"API from\" is where a new connection gets a write through, and \
+                    the API is unsteady for as long as some client's writes fail in a site that \
+                    reaches the quorum."
+        .to_owned();
     if check.rows.iter().flat_map(|row| &*row.cases).any(|case| !case.leader_placed) {
         text += " A ? marks a place to which the leadership would not always move.";
     }

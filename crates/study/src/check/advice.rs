@@ -1,6 +1,8 @@
 //! What a check took for granted, and what deserves a warning.
 
-use quorumlab_model::topology::{Balancer, BalancerKind, NodeRole};
+use std::collections::BTreeSet;
+
+use quorumlab_model::topology::{BalancerKind, HealthCheck, NodeRole, Proxy};
 use quorumlab_model::units::{Size, format_duration};
 use quorumlab_model::{Name, Topology};
 
@@ -25,15 +27,28 @@ pub(super) fn assumptions(whole: &Topology, subject: &Subject) -> Vec<String> {
         whole.domains.is_empty(),
         "no two members share a host, power feed, switch or disk array",
     );
-    assume(has_api && whole.balancer.is_none(), "workers reach the API through a local proxy");
-    let floats = |it: &Balancer| it.kind == BalancerKind::Vip && it.site.is_none();
-    let is_spread = whole.sites().len() > 1;
-    assume(
-        is_spread && whole.balancer.iter().any(floats),
-        "the virtual address can move between sites",
-    );
+    assume(has_api, &way_to_the_api(subject));
+    let grace = format_duration(subject.settings.node_grace());
+    assume(has_api, &format!("a node is NotReady after {grace} of silence"));
+    assume(has_api, "no liveness probe restarts an API server whose etcd fails");
     assume(!has_api, "no API server is listed, so the API is not judged");
     assumptions
+}
+
+fn way_to_the_api(subject: &Subject) -> String {
+    let balancer = subject.topology.balancer.clone().unwrap_or_default();
+    match balancer.proxy(subject.settings.preset) {
+        Some(Proxy::Nginx) => "workers reach the API through a local proxy, set up as kubespray's nginx".into(),
+        Some(Proxy::KubePrism) => "workers reach the API through a local proxy, KubePrism".into(),
+        Some(Proxy::Haproxy(haproxy)) => {
+            let checks = match haproxy.check {
+                HealthCheck::None => "makes no checks".into(),
+                check => format!("makes a {check} check every {}", format_duration(haproxy.check_every)),
+            };
+            format!("HAProxy {checks}, and gives up connecting after {}", format_duration(haproxy.connect_timeout))
+        }
+        None => format!("the virtual address has a lease of {}", format_duration(subject.lease())),
+    }
 }
 
 pub(super) fn warnings(subject: &Subject, at_rest: &Reach, rows: &[Row]) -> Vec<Warning> {
@@ -46,6 +61,7 @@ pub(super) fn warnings(subject: &Subject, at_rest: &Reach, rows: &[Row]) -> Vec<
         ("stacked-large-cluster", stacked(subject)),
         ("large-quota", large_quota(subject)),
         ("api-lost-with-quorum", api_lost(rows)),
+        ("vip-across-sites", floating_address(subject)),
     ];
     let found = found.into_iter().filter_map(|(code, message)| Some((code, message?)));
     let all = size(subject)
@@ -168,6 +184,20 @@ fn large_quota(subject: &Subject) -> Option<String> {
         format!(
             "the quota of {quota} is over etcd's advised {LARGEST_QUOTA}; a member takes \
              longer to replace"
+        )
+    })
+}
+
+fn floating_address(subject: &Subject) -> Option<String> {
+    let topology = &subject.topology;
+    let servers = topology.nodes.values().filter(|it| it.roles.contains(&NodeRole::Api));
+    let holders = servers.filter(|node| topology.may_hold_address(node));
+    let sites = BTreeSet::from_iter(holders.filter_map(|node| node.site.as_deref()));
+    (sites.len() > 1).then(|| {
+        format!(
+            "the virtual address is taken to move between sites ({}), which needs one layer-2 \
+             network across them. If they are routed, give the balancer the `site` of its subnet",
+            Vec::from_iter(sites).join(", ")
         )
     })
 }

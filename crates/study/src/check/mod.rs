@@ -1,7 +1,9 @@
 //! Fails every member, domain, site and link in turn, and says what survives.
 
 mod advice;
+mod api_trial;
 mod fault;
+mod remedy;
 mod require;
 mod result;
 mod suggest;
@@ -16,6 +18,7 @@ use quorumlab_model::{InputError, Setting, Topology};
 
 pub(crate) use self::fault::failures;
 pub use self::fault::{Effect, Fault, Kind, LeaderPlace, describe};
+pub use self::remedy::{Gain, Remedy};
 pub use self::require::{Requirement, Shortfall};
 pub use self::result::*;
 pub use self::suggest::{Edit, Suggestion};
@@ -71,6 +74,7 @@ pub fn check(
         assumptions: advice::assumptions(topology, &subject),
         warnings: advice::warnings(&subject, &at_rest, &rows),
         suggestions: suggest::suggestions(bench, &idle, &rows)?,
+        remedy: remedy::remedy(bench, &staged, &rows)?,
         at_rest,
         health: None,
         rows,

@@ -1,5 +1,6 @@
 //! What a check came to, as plain data.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,6 +10,7 @@ use quorumlab_judge::Spread;
 use quorumlab_model::{Name, Scenario};
 
 use super::fault::{Effect, Fault, LeaderPlace};
+use super::remedy::Remedy;
 use super::suggest::Suggestion;
 use crate::subject::Subject;
 
@@ -28,6 +30,7 @@ pub struct Check {
     pub rows: Vec<Row>,
     /// The smallest first.
     pub suggestions: Vec<Suggestion>,
+    pub remedy: Option<Remedy>,
     pub seeds: Range<u64>,
     /// The seeds on which reads, the API and suggestions were tried.
     pub few_seeds: Range<u64>,
@@ -117,6 +120,26 @@ impl Row {
         spreads?.into_iter().max_by_key(|spread| (spread.median, spread.max))
     }
 
+    /// How long the API is unsteady in the worst site that reaches the quorum, with the leader where
+    /// that is longest. `None` if it is never steady there, or there is no such site.
+    pub fn api_outage(&self) -> Option<Spread> {
+        let spreads: Option<Vec<_>> = self.cases.iter().map(Case::api_outage).collect();
+        spreads?.into_iter().max_by_key(|spread| (spread.median, spread.max))
+    }
+
+    /// The sites that reach the quorum, and where the API is never steady with the leader somewhere.
+    pub fn never_steady(&self) -> BTreeSet<&Name> {
+        self.cases.iter().flat_map(Case::never_steady).collect()
+    }
+
+    /// The sites whose workers have power and lose the API altogether, although writes resume.
+    pub fn cut_off_from_api(&self, subject: &Subject) -> BTreeSet<&Name> {
+        let apis = self.cases.iter().filter(|it| it.survives()).filter_map(Case::api);
+        let sites = apis.flat_map(|api| api.from.never.iter().chain(&api.from.sometimes));
+        let is_stand_in = subject.topology.sites().is_empty();
+        sites.filter(|site| is_stand_in || subject.has_workers_in(site)).collect()
+    }
+
     /// The sites whose workers reach the API wherever the leader was. `None` if it was not judged.
     pub fn api_from(&self) -> Option<Vec<Name>> {
         let apis: Vec<_> = self.cases.iter().map(Case::api).collect::<Option<_>>()?;
@@ -141,6 +164,8 @@ pub struct Case {
     pub step_down: Option<Spread>,
     /// `None` in the trials of a suggestion.
     pub service: Option<Service>,
+    /// Each site whose workers have power. `None` if the API is not judged, or no write commits.
+    pub sites: Option<Vec<SiteService>>,
     /// The failure, and expectations that state what was found. Its name is safe for a file.
     pub scenario: Scenario,
 }
@@ -157,6 +182,41 @@ impl Case {
     pub fn api(&self) -> Option<&Api> {
         self.service.as_ref()?.api.as_ref()
     }
+
+    pub fn api_outage(&self) -> Option<Spread> {
+        let in_reach = self.sites.as_ref()?.iter().filter(|site| site.reaches_quorum);
+        let each = in_reach.map(|site| Spread::of(site.outages.clone()?));
+        each.collect::<Option<Vec<_>>>()?.into_iter().max_by_key(|it| (it.median, it.max))
+    }
+
+    pub fn never_steady(&self) -> impl Iterator<Item = &Name> {
+        self.sites.iter().flatten().filter(|it| it.is_never_steady()).map(|it| &it.site)
+    }
+}
+
+/// What the standing clients and the nodes of one site went through.
+#[derive(Clone, Debug)]
+pub struct SiteService {
+    pub site: Name,
+    /// By its links. Only then is it asked whether the API becomes steady.
+    pub reaches_quorum: bool,
+    /// The time until the API is steady on each seed, if it becomes so on all.
+    pub outages: Option<Vec<Duration>>,
+    pub not_ready: Option<NotReady>,
+}
+
+impl SiteService {
+    pub fn is_never_steady(&self) -> bool {
+        self.reaches_quorum && self.outages.is_none()
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct NotReady {
+    /// When the first node was marked.
+    pub after: Duration,
+    /// Whether one was still so at the end of the run.
+    pub lasts: bool,
 }
 
 /// Who was asked, by the seeds on which they answered.

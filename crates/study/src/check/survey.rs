@@ -8,7 +8,7 @@ use quorumlab_model::quorum::voters_left;
 use quorumlab_model::{InputError, Plan};
 
 use super::fault::{Effect, Fault, describe, failures, leader_places, leaves_a_quorum};
-use super::result::{Case, Row};
+use super::result::{Case, Reach, Row};
 use super::trial::Trial;
 use crate::bench::Bench;
 use crate::script::Readings;
@@ -68,11 +68,20 @@ impl Survey<'_> {
                 *ran = self.run([trial.writes()], self.seeds.clone())?.remove(0);
             }
         }
-        let asked = trials.iter().filter(|_| self.with_service).map(Trial::service);
-        let mut services = self.run(asked, self.bench.few_seeds())?.into_iter();
-        let cases = trials.into_iter().zip(writes).map(|(trial, (marks, runs))| {
+        let reaches = Vec::from_iter(writes.iter().map(|(marks, runs)| marks.reach(runs)));
+        let asked = trials.iter().zip(&reaches).filter(|_| self.with_service);
+        let services = asked.clone().map(|(trial, writes)| trial.service(writes));
+        let mut services = self.run(services, self.bench.few_seeds())?.into_iter();
+        // Without a quorum no client is served, and no node can be marked.
+        let has_clients = |trial: &Trial, writes: &Reach| trial.can_judge_api() && writes.is_any();
+        let clients = asked.filter(|(trial, writes)| has_clients(trial, writes));
+        let clients = clients.map(|(trial, writes)| trial.standing_clients(writes));
+        let mut clients = self.run(clients, self.bench.first_seed())?.into_iter();
+        let cases = trials.into_iter().zip(writes).zip(reaches).map(|((trial, (marks, runs)), writes)| {
             let service = services.next().map(|(marks, runs)| marks.read(&runs));
-            Ok(trial.case(&marks, &runs, service)?)
+            let sites = has_clients(&trial, &writes).then(|| clients.next()).flatten();
+            let sites = sites.map(|(each, runs)| each.into_iter().map(|it| it.read(&runs)).collect());
+            Ok(trial.case(&marks, &runs, service, sites)?)
         });
         cases.collect()
     }

@@ -6,12 +6,13 @@ use quorumlab_judge::Spread;
 use quorumlab_judge::outcome::RunError;
 use quorumlab_model::quorum::possible_leaders;
 use quorumlab_model::scenario::{Action, Counter, Expectation, Step, Target, Traffic};
-use quorumlab_model::topology::{BalancerKind, NodeRole};
+use quorumlab_model::topology::{BalancerKind, NodeRole, Proxy};
 use quorumlab_model::units::Span;
 use quorumlab_model::{InputError, Name, Plan};
 
+use super::api_trial::Controllers;
 use super::fault::{Effect, Fault, LeaderPlace, describe, failures};
-use super::result::{Api, Case, Reach, Service};
+use super::result::{Api, Case, Reach, Service, SiteService};
 use crate::bench::Bench;
 use crate::script::{Mark, Readings, Script, who};
 use crate::subject::Subject;
@@ -47,7 +48,7 @@ pub(super) struct ServiceMarks {
 }
 
 impl Trial<'_> {
-    fn opening(&self) -> (Script, Option<Mark>) {
+    pub fn opening(&self) -> (Script, Option<Mark>) {
         let mut script = Script::default();
         let mut elect = None;
         if !self.leader.among.is_empty() {
@@ -104,7 +105,7 @@ impl Trial<'_> {
     }
 
     /// The API layer makes a run several times dearer, so it has a scenario of its own.
-    pub fn service(&self) -> Result<(Plan, ServiceMarks), InputError> {
+    pub fn service(&self, writes: &Reach) -> Result<(Plan, ServiceMarks), InputError> {
         let (mut script, _) = self.opening();
         let reads = self.ask_voters(&mut script, Traffic::Reads);
         let stale_reads = self.ask_voters(&mut script, Traffic::StaleReads);
@@ -119,11 +120,11 @@ impl Trial<'_> {
             (asked.collect(), script.none_of(Counter::ControllerRestarts))
         });
         script.none_of(Counter::LostWrites);
-        let plan = self.subject.plan(&format!("{}-service", self.name), script)?;
+        let plan = self.staged(writes, Controllers::Hit).plan(&format!("{}-service", self.name), script)?;
         Ok((plan, ServiceMarks { reads, stale_reads, api }))
     }
 
-    fn can_judge_api(&self) -> bool {
+    pub fn can_judge_api(&self) -> bool {
         let topology = &self.subject.topology;
         let mut servers = topology.nodes.values().filter(|it| it.roles.contains(&NodeRole::Api));
         let mut haproxy = topology.balancer.iter().filter(|it| it.kind == BalancerKind::Haproxy);
@@ -133,11 +134,10 @@ impl Trial<'_> {
     }
 
     fn api_up(&self, from: Name) -> Expectation {
-        let balancer = self.subject.topology.balancer.as_ref();
-        let is_shared = balancer.is_some_and(|it| it.kind != BalancerKind::Local);
-        let within =
-            self.subject.patience() + if is_shared { HEALTH_CHECKS } else { Duration::ZERO };
-        let within = within + balancer.and_then(|it| it.lease).unwrap_or_default();
+        let balancer = self.subject.topology.balancer.clone().unwrap_or_default();
+        let is_quick = balancer.proxy(self.subject.settings.preset) == Some(Proxy::Nginx);
+        let within = self.subject.patience() + if is_quick { Duration::ZERO } else { HEALTH_CHECKS };
+        let within = within + self.subject.lease();
         Expectation::ApiUp { from, within: Span::Fixed(within.max(LEASE)) }
     }
 
@@ -146,8 +146,9 @@ impl Trial<'_> {
         marks: &WriteMarks,
         runs: &[Readings],
         service: Option<Service>,
+        sites: Option<Vec<SiteService>>,
     ) -> Result<Case, InputError> {
-        let writes = reach(&marks.writes, runs);
+        let writes = marks.reach(runs);
         let outage = |run| {
             let times =
                 marks.writes.iter().filter_map(|(name, mark)| Some((name, mark.time(run)?)));
@@ -156,9 +157,11 @@ impl Trial<'_> {
         };
         let outages = runs.iter().filter_map(outage).map(|it| it + self.head_start()).collect();
         let step_down = marks.step_down.and_then(|mark| Spread::of(mark.times(runs)?));
-        let script = self.findings(&writes, step_down.is_some(), service.as_ref());
+        let mut script = self.findings(&writes, step_down.is_some(), service.as_ref());
+        self.state_findings(sites.as_deref().unwrap_or_default(), &mut script);
+        script.none_of(Counter::LostWrites);
         Ok(Case {
-            scenario: self.subject.plan(&self.name, script)?.scenario,
+            scenario: self.staged(&writes, Controllers::Spared).plan(&self.name, script)?.scenario,
             leader: self.leader,
             leader_placed: self.insists,
             writes,
@@ -166,6 +169,7 @@ impl Trial<'_> {
             outages,
             step_down,
             service,
+            sites,
         })
     }
 
@@ -197,8 +201,13 @@ impl Trial<'_> {
         if *writes == Reach::default() {
             script.expect(Expectation::NoLeader { among: Target::All.into(), during });
         }
-        script.none_of(Counter::LostWrites);
         script
+    }
+}
+
+impl WriteMarks {
+    pub fn reach(&self, runs: &[Readings]) -> Reach {
+        reach(&self.writes, runs)
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use quorumlab_model::change::Change;
 use quorumlab_model::event::{Event, EventKind, Report, Role};
+use quorumlab_model::kubernetes::{ApiClient, ApiReport};
 use quorumlab_model::request::{Answer, Purpose, Request};
 
 /// The places among the events of the caption before it, of itself, and of the one after it.
@@ -104,6 +105,14 @@ impl<'a> Caption<'a> {
         all
     }
 
+    /// Those of one of the API's clients that are sent and answered while it stands.
+    pub fn api_writes(&self, wanted: ApiClient) -> Vec<Exchange<'a>> {
+        let mut all = self.exchanges(self.from..self.until, self.until, None);
+        all.retain(|it| matches!(it.request, Request::ApiPut { client, .. } if *client == wanted));
+        all.retain(|it| it.answer.is_some());
+        all
+    }
+
     pub fn commits(&self, via: &str) -> bool {
         self.writes(via).iter().any(Exchange::committed)
     }
@@ -145,6 +154,21 @@ impl<'a> Moment<'a> {
             _ => None,
         };
         self.last(node, role).flatten()
+    }
+
+    pub fn api_reports(&self) -> impl DoubleEndedIterator<Item = &ApiReport> {
+        self.0.iter().filter_map(|event| match &event.kind {
+            EventKind::Api { report, .. } => Some(report),
+            _ => None,
+        })
+    }
+
+    pub fn server_of(&self, wanted: ApiClient) -> Option<&'static str> {
+        let server = self.api_reports().rev().find_map(|report| match report {
+            ApiReport::Connected { client, server } if *client == wanted => Some(server),
+            _ => None,
+        })?;
+        ["a1", "a2", "a3"].into_iter().find(|name| **name == **server)
     }
 
     pub fn is(&self, node: &str, role: Role) -> bool {
