@@ -158,6 +158,9 @@ fn two_core_target(bench: &mut Bench) {
 fn command_targets(bench: &mut Bench) {
     let check = median(&mut quorumlab(&["check", "2+1", "--jobs", "2"]));
     bench.at_most("check 2+1: seconds", check.wall_seconds, 3.0);
+    let tangled = bench.file("tangled.toml", include_str!("tangled.toml"));
+    let check = median(&mut quorumlab(&["check", &tangled, "--seeds", "2", "--jobs", "2"]));
+    bench.at_most("check five voters with slow timeouts: CPU seconds", check.cpu_seconds, 10.0);
     let rehearse =
         median(&mut quorumlab(&["rehearse", &bench.file("r.scenario", RUNBOOK), "--jobs", "2"]));
     bench.at_most("rehearse five steps on five voters: seconds", rehearse.wall_seconds, 15.0);

@@ -52,7 +52,7 @@ pub fn execute(mut args: Args) -> Result<Exit, Error> {
 
     let ((mut check, procedures), effort) =
         args.study.conduct(&loaded.topology.settings, |bench, flags| {
-            let check = check(bench, &loaded.topology, flags, args.depth.into())?;
+            let check = check(bench, &loaded.topology, flags, args.depth.into(), &args.require)?;
             let procedures =
                 runbook.is_some().then(|| for_every_symptom(bench, &check, &loaded.records));
             Ok((check, procedures.transpose()?))

@@ -13,12 +13,12 @@ links.left.between = ["west", "middle"]
 links.right.between = ["middle", "east"]
 "#;
 
-fn check(topology: &str, flags: &str) -> Value {
+pub fn check(topology: &str, flags: &str) -> Value {
     let folder = Folder::new().with("cluster.toml", topology);
     folder.run(&format!("check cluster.toml --json --seeds 2 {flags}")).exits(0).json()
 }
 
-fn shorthand(arguments: &str) -> Value {
+pub fn shorthand(arguments: &str) -> Value {
     Folder::new().run(&format!("check {arguments} --json --seeds 2")).exits(0).json()
 }
 
@@ -27,11 +27,11 @@ fn entries<'a>(report: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> 
 }
 
 #[track_caller]
-fn failure<'a>(report: &'a Value, kind: &str, name: &str) -> &'a Value {
+pub fn failure<'a>(report: &'a Value, kind: &str, name: &str) -> &'a Value {
     entries(report, "failures").find(|it| it["kind"] == kind && it["name"] == name).unwrap()
 }
 
-fn codes(report: &Value) -> Vec<&str> {
+pub fn codes(report: &Value) -> Vec<&str> {
     entries(report, "warnings").map(|it| it["code"].as_str().unwrap()).collect()
 }
 
@@ -67,9 +67,10 @@ fn the_report_gives_the_verdict_then_the_evidence_then_what_to_change() {
     Folder::new().run("check 2+1 --seeds 2").exits(0).fits_a_terminal().prints(&[
         "Writes stop after 1 of 6 single failures: site a.",
         "site a: voters a1, a2",
-        "site a hit 1 of 3 STOP",
-        "site b hit 2 of 3 commit in a",
-        "link a-b in b 2 of 3 commit only in a",
+        "writes commit after worst API from API unsteady",
+        "site a fails 1 of 3 STOP",
+        "site b fails 2 of 3 in a",
+        "link a-b in b 2 of 3 only in a",
         "2 of 3 with site a.",
         "Writes commit without b, and stop without a.",
         "leader in b: it steps down after",

@@ -15,6 +15,16 @@ fn require_fails_on_a_fatal_failure_of_its_kind_alone() {
 }
 
 #[test]
+fn require_can_name_one_failure() {
+    let folder = Folder::new().with("hosts.ini", INVENTORY);
+    let gate = |arguments: &str| folder.run(&format!("check {arguments} --seeds 1"));
+    gate("2+1 --require Site:B,link:a-b,member:a1").exits(0).prints(&["PASS --require site:b"]);
+    gate("2+1 --require site:a").exits(1).prints(&["FAIL --require site:a: writes stop"]);
+    gate("2+1 --require site:c").refuses(&["unknown site", "`c`"]);
+    gate("hosts.ini --site office=cp1 --require site:office").exits(1).prints(&["is unknown"]);
+}
+
+#[test]
 fn require_fails_on_what_is_not_placed() {
     let hosts = |third: &str| {
         format!(
@@ -83,7 +93,7 @@ fn the_runbook_has_rehearsed_steps_for_what_is_fatal() {
         "alarm disarm",
         "## Split brain",
         "--data-dir=",
-        "| site a | hit | 1 of 3 | STOP |",
+        "| site a | fails | 1 of 3 | STOP |",
     ];
     let mut rest = book.as_str();
     for part in parts {

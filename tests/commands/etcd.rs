@@ -2,6 +2,7 @@
 
 use crate::support::{Folder, NO_QUORUM, Ran, VPN_CUT};
 
+const API: &str = "cluster 3\nexpect api up from a within 5s\n";
 const STALL: &str = "cluster 3\ndisk leader stall\nexpect writes commit via follower within 9s\n";
 
 #[test]
@@ -37,12 +38,14 @@ fn a_sandbox_does_not_start_outside_its_namespace() {
 #[ignore = "needs etcd"]
 fn what_etcd_cannot_run_is_skipped_and_does_not_pass() {
     let folder = Folder::new()
-        .with("api.scenario", "cluster 3\nexpect api up from a within 5s\n")
+        .with("api.scenario", API)
         .with("hours.scenario", "cluster 3\nwait 120m\nexpect elections = 0\n")
         .with("openraft.scenario", "cluster 3\nset behaviour openraft\nexpect elections = 0\n")
         .with("stall.scenario", STALL);
-    let reasons = ["API layer", "120 minutes", "plain openraft", "line 2 needs a disk fault"];
-    folder.run("compare .").exits(1).prints(&reasons).prints(&["0 agree, 0 differ, 4 skipped"]);
+    let reasons =
+        ["kubernetes-server", "120 minutes", "plain openraft", "line 2 needs a disk fault"];
+    let ran = folder.run("compare . --kubernetes .");
+    ran.exits(1).prints(&reasons).prints(&["0 agree, 0 differ, 4 skipped"]);
     let report = folder.run("run stall.scenario --engine etcd --json").exits(1).json();
     assert_eq!(report["scenarios"][0]["passed"], false);
     assert_eq!(report["scenarios"][0]["skipped"], reasons[3]);

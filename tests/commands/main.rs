@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod check;
+mod check_api;
 mod check_outputs;
 mod decisions;
 mod determinism;

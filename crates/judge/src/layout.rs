@@ -76,9 +76,14 @@ pub fn workers(site: Option<&Name>) -> Name {
     site.map_or_else(|| "unplaced workers".into(), |site| format!("workers in {site}").into())
 }
 
-/// The topology's sites, and those that members join in.
+/// The sites that have a node or get one, and any other whose workers a line asks about.
 fn sites(plan: &Plan) -> BTreeSet<Name> {
-    plan.topology.sites().into_iter().chain(additions(plan).map(|(_, site)| site.clone())).collect()
+    let asked = plan.scenario.steps.iter().filter_map(|step| match &step.value {
+        Step::Expect(expectation) => expectation.workers_site(),
+        _ => None,
+    });
+    let of_nodes = plan.topology.nodes.values().flat_map(|node| &node.site);
+    of_nodes.chain(additions(plan).map(|(_, site)| site)).chain(asked).cloned().collect()
 }
 
 /// The name and site of each member that a step adds.

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use quorumlab_model::Settings;
+use quorumlab_model::limits::PROBE_EVERY;
 use quorumlab_model::settings::Tuning;
 use quorumlab_model::units::Bandwidth;
 
-const USUAL_PROBE_INTERVAL: Duration = Duration::from_millis(20);
+const USUAL_PROBE_INTERVAL: Duration = *PROBE_EVERY.start();
 const LONGEST_PROBE_INTERVAL: Duration = Duration::from_millis(500);
 /// What a member is sent in one usual interval, at most.
 const PROBE_BYTES: u64 = 8 << 10;
@@ -14,7 +15,7 @@ const PROBE_BYTES: u64 = 8 << 10;
 /// Large probes go less often, or they would swamp the cluster that they measure.
 pub(crate) fn probe_interval(settings: &Settings) -> Duration {
     let intervals = settings.value_size.bytes.div_ceil(PROBE_BYTES).max(1);
-    (USUAL_PROBE_INTERVAL * intervals as u32).min(LONGEST_PROBE_INTERVAL)
+    (USUAL_PROBE_INTERVAL * intervals as u32).min(LONGEST_PROBE_INTERVAL).max(settings.probe_every)
 }
 
 /// Whether the values of the background writes, and of probes through this many machines, could

@@ -4,18 +4,21 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Name;
+use crate::{Name, Settings};
 
 /// How long any client waits for an answer.
 pub const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
-/// How often a client writes, unless its last write is still unanswered.
-pub const WRITE_EVERY: Duration = Duration::from_secs(1);
 /// The API is steady once no write has failed for this long.
 pub const STEADY_FOR: Duration = Duration::from_secs(60);
 /// A kubelet renews its lease after a quarter of the lease's 40 s.
 pub const RENEW_EVERY: Duration = Duration::from_secs(10);
 /// How long a pod stays on a node that is NotReady, unless it says otherwise.
 pub const POD_TOLERATION: Duration = Duration::from_secs(300);
+
+/// How often a client writes, unless its last write is still unanswered.
+pub fn write_every(settings: &Settings) -> Duration {
+    settings.probe_every.max(Duration::from_secs(1))
+}
 
 /// One of a site's clients. The number tells those of one kind apart.
 #[derive(
@@ -33,6 +36,10 @@ pub enum ApiClient {
 }
 
 impl ApiClient {
+    pub fn is_fresh(&self) -> bool {
+        *self == Self::Fresh
+    }
+
     pub fn is_kubelet(self) -> bool {
         matches!(self, Self::Kubelet(_))
     }

@@ -35,6 +35,8 @@ pub(crate) const CLOCK_RATE: RangeInclusive<u32> = 100_000..=10_000_000;
 pub(crate) const BURST: u64 = 10_000;
 /// Of a virtual address.
 pub const LEASE: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_secs(600);
+pub const PROBE_EVERY: RangeInclusive<Duration> =
+    Duration::from_millis(20)..=Duration::from_secs(10);
 /// Whatever repeats must let simulated time pass in between.
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(1);
 /// etcd's own limit.

@@ -34,7 +34,7 @@ pub enum Request {
     ApiPut {
         key: String,
         value: String,
-        #[serde(default)]
+        #[serde(default, skip_serializing_if = "ApiClient::is_fresh")]
         client: ApiClient,
     },
     /// Gives the client a connection to this API server, through the balancer. It is `Refused` if

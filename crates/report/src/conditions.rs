@@ -48,6 +48,9 @@ fn main_settings(settings: &Settings) -> String {
         settings.detect_dead.map(Setting::DetectDead),
         settings.longest_retry.map(Setting::LongestRetry),
         settings.start_up.map(Setting::StartUp),
+        settings.node_grace.map(Setting::NodeGrace),
+        (settings.probe_every != Settings::default().probe_every)
+            .then_some(Setting::ProbeEvery(settings.probe_every)),
         (settings.value_size.bytes > 0).then_some(Setting::ValueSize(settings.value_size)),
         settings.defect.map(Setting::Defect),
     ];

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use quorumlab_model::kubernetes::RENEW_EVERY;
+use quorumlab_model::limits::PROBE_EVERY;
 use quorumlab_model::scenario::Cluster;
 use quorumlab_model::settings::Preset;
 use quorumlab_model::topology::{Node, NodeRole};
@@ -81,6 +83,14 @@ impl Subject {
     pub(crate) fn by_default(&self, setting: Setting) -> Result<Self, InputError> {
         let is_open = self.chosen.iter().all(|chosen| chosen.key() != setting.key());
         self.with(is_open.then_some(setting).as_slice())
+    }
+
+    /// The same cluster with fewer probes, which are most of what a run costs.
+    pub(crate) fn probed(&self, times_an_election: u32) -> Result<Self, InputError> {
+        // A kubelet that waits longer than this for its turn would be late with its lease.
+        let (least, most) = (*PROBE_EVERY.start(), RENEW_EVERY / 4);
+        let every = (self.settings.election / times_an_election).clamp(least, most);
+        if every == least { Ok(self.clone()) } else { self.by_default(Setting::ProbeEvery(every)) }
     }
 
     pub(crate) fn plan(&self, name: &str, script: Script) -> Result<Plan, InputError> {

@@ -16,7 +16,7 @@ use crate::engine::TIMED_OUT;
 use crate::net::Port;
 use crate::runtime::within;
 
-/// How long `/readyz` waits for etcd.
+/// How long each of `/readyz`'s two checks waits for etcd. It makes both, whatever the first finds.
 const READY_TIMEOUT: Duration = Duration::from_secs(2);
 /// From etcd's first answer until it serves. It accepts connections all along.
 const START_UP: Duration = Duration::from_secs(3);
@@ -46,10 +46,11 @@ pub(super) fn start(etcd: Rc<EtcdClient>, has_address: Rc<Cell<bool>>) {
             _ if !has_address.get() => return None,
             Question::Connect { .. } => return Some(Reply::Connected(etcd.process.machine)),
             Question::Store(call) => ask(call, WRITE_TIMEOUT).await,
-            Question::Ready => match ask(health_read(), READY_TIMEOUT).await {
-                Answer::Read { .. } => Answer::Done,
-                failure => failure,
-            },
+            Question::Ready => {
+                let check = || ask(health_read(), READY_TIMEOUT);
+                let mut answers = [check().await, check().await].into_iter();
+                answers.find(|it| !matches!(it, Answer::Read { .. })).unwrap_or(Answer::Done)
+            }
             Question::Ping | Question::Announce => Answer::Done,
         }))
     });

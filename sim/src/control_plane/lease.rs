@@ -61,36 +61,53 @@ impl Lease {
 
 impl Candidate {
     async fn acquire(&mut self) {
-        // A request gets half the deadline, so that one lost request is not the end.
-        let (patience, retry) = (self.lease.give_up_after / 2, self.lease.retry);
-        while !within(patience, self.try_to_acquire()).await.unwrap_or(false) {
-            SimRuntime::sleep(retry).await;
+        while !self.try_to_acquire().await {
+            SimRuntime::sleep(self.lease.retry).await;
         }
     }
 
     async fn try_to_acquire(&mut self) -> bool {
+        // The holder first takes the record to be as it left it.
+        if self.is_holder() && self.write().await {
+            return true;
+        }
         let read = ClientCall::Read { key: self.lease.key.into(), stale: false };
-        let Answer::Read { value: record, .. } = self.etcd.call(read).await else {
+        let Some(Answer::Read { value: record, .. }) = self.ask(read).await else {
             return false;
         };
         if record != self.seen.0 {
-            self.seen = (record.clone(), Moment::now());
+            self.seen = (record, Moment::now());
         }
-        let me = format!("{} ", self.etcd.process.machine.0);
-        let held_by_another = record.as_ref().is_some_and(|record| !record.starts_with(&me));
-        let patience = match &record {
-            Some(_) if held_by_another => self.lease.duration,
-            Some(_) => Duration::ZERO,
+        let patience = match self.seen.0 {
+            _ if self.is_holder() => Duration::ZERO,
+            Some(_) => self.lease.duration,
             None => self.lease.defers_for,
         };
-        if self.seen.1.elapsed() < patience {
-            return false;
+        self.seen.1.elapsed() >= patience && self.write().await
+    }
+
+    fn signature(&self) -> String {
+        format!("{} ", self.etcd.process.machine.0)
+    }
+
+    fn is_holder(&self) -> bool {
+        self.seen.0.as_ref().is_some_and(|record| record.starts_with(&self.signature()))
+    }
+
+    async fn write(&mut self) -> bool {
+        let record = format!("{}{:?}", self.signature(), Moment::now());
+        let mut write = Write::new(self.lease.key, record.clone(), 0);
+        write.only_if = Some(self.seen.0.clone());
+        let answer = self.ask(ClientCall::Write(write)).await;
+        let is_written = matches!(answer, Some(Answer::Written { changed: true, .. }));
+        if is_written {
+            self.seen = (Some(record), Moment::now());
         }
-        let mut write = Write::new(self.lease.key, format!("{me}{:?}", Moment::now()), 0);
-        write.only_if = Some(record);
-        matches!(
-            self.etcd.call(ClientCall::Write(write)).await,
-            Answer::Written { changed: true, .. }
-        )
+        is_written
+    }
+
+    /// A request gets half the deadline, so that one lost request is not the end.
+    async fn ask(&self, call: ClientCall) -> Option<Answer> {
+        within(self.lease.give_up_after / 2, self.etcd.call(call)).await
     }
 }

@@ -34,7 +34,7 @@ use self::process::{Process, Question, Reply};
 use self::proxy::Balancing;
 use self::worker::Way;
 pub(crate) use self::worker::Worker;
-use crate::engine::NOT_LISTENING;
+use crate::engine::{NOT_LISTENING, TIMED_OUT};
 use crate::net::{Port, Socket};
 use crate::world::World;
 
@@ -171,7 +171,8 @@ fn open_client_port(process: &Rc<Process>, ask_member: AskMember) {
             loop {
                 match ask_member(ClientCall::Read { key: "/health".into(), stale: true }).await {
                     Answer::Refused(why) if why == NOT_LISTENING => return None,
-                    Answer::Unknown(_) => {}
+                    Answer::Unknown(why) if why == TIMED_OUT => {}
+                    Answer::Unknown(_) => return None,
                     answer => return Some(Reply::Answer(answer)),
                 }
             }

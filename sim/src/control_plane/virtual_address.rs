@@ -6,12 +6,15 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::Listed;
-use super::connection::Connection;
+use super::connection::{Connection, now};
 use super::etcd_client::EtcdClient;
 use super::lease::{Lease, Tenure};
 use super::process::Question;
 use crate::net::Socket;
 use crate::runtime::within;
+
+/// How often kube-vip sends a gratuitous ARP.
+const ANNOUNCE_EVERY: Duration = Duration::from_secs(3);
 
 /// The other two times follow the duration, as in kubespray's 5, 3, 1 and kube-vip's 15, 10, 2.
 pub(super) fn lease(duration: Duration) -> Lease {
@@ -21,14 +24,20 @@ pub(super) fn lease(duration: Duration) -> Lease {
     Lease { key: "/leases/vip", duration, give_up_after, retry, defers_for: Duration::ZERO }
 }
 
-/// While it holds the address, it tells the workers so at each renewal.
+/// It tells the workers when it wins the address, and again at some renewals.
 pub(super) fn compete(lease: Lease, etcd: Rc<EtcdClient>, workers: Listed) -> Rc<Cell<bool>> {
     let (holds, process) = (Rc::new(Cell::new(false)), etcd.process.clone());
     let idle = Rc::<RefCell<BTreeMap<Socket, Rc<Connection>>>>::default();
     let has_address = holds.clone();
+    let announced = Cell::new(Duration::ZERO);
     etcd.process.clone().spawn(lease.compete(etcd, move |tenure| {
         holds.set(tenure != Tenure::Lost);
-        for &worker in workers.borrow().iter().filter(|_| holds.get()) {
+        match tenure {
+            Tenure::Lost => return,
+            Tenure::Renewed if now() < announced.get() + ANNOUNCE_EVERY => return,
+            Tenure::Won | Tenure::Renewed => announced.set(now()),
+        }
+        for &worker in workers.borrow().iter() {
             let connection = idle.borrow_mut().remove(&worker);
             let connection = connection.unwrap_or_else(|| Connection::new(&process, worker));
             let idle = idle.clone();

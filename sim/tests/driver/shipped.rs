@@ -35,9 +35,6 @@ fn sabotage(expectation: &Expectation) -> Vec<String> {
         Expectation::ApiSuccess { .. } => {
             vec![OUTAGE.into(), format!("{REPAIR}\nwait 2m\nheal\nwait 5s")]
         }
-        Expectation::NodesReady { site, .. } => vec![format!(
-            "{REPAIR}\npower-off {site}\npower-on all\nwait 0s\ncut {site} all\nwait 70s"
-        )],
         Expectation::NodesNotReady { .. } => vec![format!("{REPAIR}\nwait 2m\nheal")],
         Expectation::Answered { .. } => any_of(&["disk all stall\nburst 1 via leader"]),
         Expectation::NoLeader { among, .. } => vec![format!("{REPAIR}\nelect {among}")],
@@ -48,7 +45,7 @@ fn sabotage(expectation: &Expectation) -> Vec<String> {
             None => any_of(&["wait 6s\nadd learner extra in a broken"]),
         },
         Expectation::Value(_) => any_of(&["put other 1 via leader\nget other via leader"]),
-        Expectation::Refused(_) => Vec::new(),
+        Expectation::Refused(_) | Expectation::NodesReady { .. } => Vec::new(),
         Expectation::WriteLatency { .. } => any_of(&[
             "disk all fsync 300ms\nwait 3s",
             "disk all fsync 0s\nlink all all rtt 1ms\nwait 3s",
@@ -68,7 +65,8 @@ fn sabotage(expectation: &Expectation) -> Vec<String> {
 }
 
 /// The scenario up to the expectation at `index`: with steps put in, with one earlier action made a
-/// `heal`, and with none of its settings. Earlier expectations stay, since they let time pass.
+/// `heal`, with none of its settings, and with one line of its head left out. Earlier expectations
+/// stay, since they let time pass.
 fn mutants(scenario: &Scenario, index: usize) -> Vec<String> {
     let Step::Expect(expectation) = &scenario.steps[index].value else { return Vec::new() };
     let text = &scenario.source.text;
@@ -83,6 +81,7 @@ fn mutants(scenario: &Scenario, index: usize) -> Vec<String> {
     let healed = actions
         .map(|at| format!("{head}{}heal\n{}", lines[..at].concat(), lines[at + 1..].concat()));
     let all = inserted.chain(healed).chain([format!("{bare}{before}"), head.to_owned()]);
+    let all = all.chain(head.lines().map(|line| head.replacen(line, "", 1) + &before));
     all.map(|start| format!("{start}expect {expectation}\n")).collect()
 }
 

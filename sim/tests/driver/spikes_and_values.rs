@@ -49,6 +49,16 @@ fn only_large_values_are_stopped_by_an_mtu_or_fill_a_quota() {
 }
 
 #[test]
+fn probes_go_as_often_as_they_are_told() {
+    let line = "expect writes commit via a1 for 2s";
+    for (set, sent) in [("20ms", "100 writes sent"), ("500ms", "4 writes sent")] {
+        let text = format!("cluster 3; set probe-every {set}; {line}");
+        let outcome = try_run(&text, RunOptions::default()).unwrap();
+        assert!(format!("{:?}", outcome.steps[0].verdict).contains(sent), "{:?}", outcome.steps);
+    }
+}
+
+#[test]
 fn the_padding_stays_out_of_events() {
     let text = "cluster 3; set value-size 100KB; wait 3s; \
                 expect writes commit via all for 1s; expect reads succeed via all for 3s";

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use quorumlab_model::Name;
-use quorumlab_model::kubernetes::{ApiClient, RENEW_EVERY, WRITE_EVERY};
+use quorumlab_model::kubernetes::{ApiClient, RENEW_EVERY, write_every};
 use quorumlab_model::request::{Answer, Purpose, Request, RequestId};
 use quorumlab_model::scenario::{Expectation, Step};
 use rand::{Rng, RngExt};
@@ -65,8 +65,8 @@ impl ApiClients {
             let each = |kind: Kind| (0..).map(kind).zip(seen.api.servers.iter().cloned());
             site.unplaced = site.kinds().flat_map(each).collect();
         }
-        self.ticker =
-            (!self.sites.is_empty()).then_some(Ticker { next: seen.now, every: WRITE_EVERY });
+        self.ticker = (!self.sites.is_empty())
+            .then_some(Ticker { next: seen.now, every: write_every(&seen.plan.settings) });
     }
 
     /// Whether each client has its connection, and has written through it.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use quorumlab_model::Name;
-use quorumlab_model::kubernetes::{WRITE_EVERY, WRITE_TIMEOUT};
+use quorumlab_model::kubernetes::{WRITE_TIMEOUT, write_every};
 use quorumlab_model::request::RequestId;
 
 use super::fold::{Fold, LastAction, Progress, Ruling};
@@ -16,6 +16,7 @@ use crate::words::counted;
 pub struct ApiSuccess {
     workers: Name,
     action: Duration,
+    every: Duration,
     so_far: Tally,
     sample: Option<Sample>,
 }
@@ -37,10 +38,10 @@ struct Tally {
 }
 
 impl Tally {
-    fn add(&mut self, failed: bool, took: Duration) {
+    fn add(&mut self, failed: bool, took: Duration, every: Duration) {
         if failed {
             self.failed += 1;
-            self.held_back += (took.div_duration_f64(WRITE_EVERY).ceil() as u64).saturating_sub(1);
+            self.held_back += (took.div_duration_f64(every).ceil() as u64).saturating_sub(1);
         } else {
             self.committed += 1;
         }
@@ -50,7 +51,8 @@ impl Tally {
 impl ApiSuccess {
     pub fn new(site: &Name, action: &LastAction, seen: &Observed) -> Self {
         let workers = seen.inventory.workers_of(site);
-        Self { workers, action: action.at, so_far: Tally::default(), sample: None }
+        let every = write_every(&seen.plan.settings);
+        Self { workers, action: action.at, every, so_far: Tally::default(), sample: None }
     }
 }
 
@@ -59,9 +61,9 @@ impl Fold for ApiSuccess {
         let answered = news.client_answered(&self.workers);
         let Some((_, sent, answer)) = answered.filter(|(it, ..)| !it.is_kubelet()) else { return };
         let (failed, from) = (error_in(answer).is_some(), sent.at.max(self.action));
-        self.so_far.add(failed, seen.now - from);
+        self.so_far.add(failed, seen.now - from, self.every);
         if let Some(sample) = self.sample.as_mut().filter(|sample| sent.id < sample.end) {
-            sample.tally.add(failed, sample.line - from);
+            sample.tally.add(failed, sample.line - from, self.every);
             sample.in_flight = sample.in_flight.saturating_sub(1);
         }
     }
@@ -77,11 +79,11 @@ impl Fold for ApiSuccess {
     fn progress(&mut self, seen: &Observed) -> Progress {
         let Sample { line, in_flight, tally, .. } = *self.sample.as_ref().expect("it was reached");
         let Tally { committed, failed, held_back } = tally;
-        let overdue = line + WRITE_TIMEOUT + WRITE_EVERY;
+        let overdue = line + WRITE_TIMEOUT + self.every;
         if in_flight > 0 && seen.now < overdue {
             return Progress::Watching(overdue);
         }
-        if line - self.action < WRITE_EVERY || committed + failed == 0 {
+        if line - self.action < self.every || committed + failed == 0 {
             return Ruling::unobserved("not every client has written since the last action").into();
         }
         let due = committed + failed + held_back;

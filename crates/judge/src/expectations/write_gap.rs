@@ -66,7 +66,7 @@ mod tests {
     #[test]
     fn a_gap_counts_whether_it_has_closed_or_not() {
         begun().pass("900ms").write("a1", 1).pass("900ms").reach().holds("gap of 901ms");
-        begun().pass("2s").write("a1", 1).reach().fails("gap of 2s");
+        begun().pass("2s").write("a1", 1).reach().fails("gap of 2.001s");
         begun().write("a1", 1).pass("3s").reach().fails("gap of 3s");
     }
 

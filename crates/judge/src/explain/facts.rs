@@ -81,7 +81,9 @@ impl<'a> Facts<'a> {
         let news = self.seen.observe(event);
         let transition = news.transition;
         match &event.kind {
-            EventKind::Answered { .. } => news.answered().is_some_and(|(sent, _)| sent.client.is_some()),
+            EventKind::Answered { .. } => {
+                news.answered().is_some_and(|(sent, _)| sent.client.is_some())
+            }
             EventKind::Member { node, report } => self.reported(node, report, transition),
             EventKind::Changed(change) => {
                 self.changed(change);

@@ -313,15 +313,21 @@ pub enum Expectation {
 impl Expectation {
     /// Whether a run needs the Kubernetes API layer to judge it.
     pub(super) fn is_about_api(&self) -> bool {
+        self.workers_site().is_some()
+            || matches!(self, Self::Count { counter: Counter::ControllerRestarts, .. })
+    }
+
+    /// The site whose workers it asks about.
+    pub fn workers_site(&self) -> Option<&Name> {
         match self {
-            Self::ApiUp { .. }
-            | Self::ApiDown { .. }
-            | Self::ApiSteady { .. }
-            | Self::ApiSuccess { .. }
-            | Self::NodesReady { .. }
-            | Self::NodesNotReady { .. } => true,
-            Self::Count { counter, .. } => *counter == Counter::ControllerRestarts,
-            Self::Leader { .. }
+            Self::ApiUp { from: site, .. }
+            | Self::ApiDown { from: site, .. }
+            | Self::ApiSteady { from: site, .. }
+            | Self::ApiSuccess { from: site, .. }
+            | Self::NodesReady { site, .. }
+            | Self::NodesNotReady { site, .. } => Some(site),
+            Self::Count { .. }
+            | Self::Leader { .. }
             | Self::NoLeader { .. }
             | Self::StepsDown { .. }
             | Self::SucceedWithin { .. }
@@ -337,7 +343,7 @@ impl Expectation {
             | Self::Refused(_)
             | Self::WriteLatency { .. }
             | Self::WriteSuccess { .. }
-            | Self::WriteGap { .. } => false,
+            | Self::WriteGap { .. } => None,
         }
     }
 }

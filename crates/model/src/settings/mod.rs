@@ -40,6 +40,7 @@ pub enum Setting {
     LogIndex(u64),
     StartUp(Duration),
     NodeGrace(Duration),
+    ProbeEvery(Duration),
     LeaseReads(bool),
     Tuning(Tuning, u64),
     Defect(Defect),
@@ -80,6 +81,8 @@ pub struct Settings {
     pub start_up: Option<Duration>,
     /// `None` follows the preset.
     pub node_grace: Option<Duration>,
+    /// How often an expectation sends a request through each member.
+    pub probe_every: Duration,
     /// How many entries the cluster wrote before the run.
     pub log_index: u64,
     /// A leader serves reads on its lease, without asking a quorum.
@@ -114,6 +117,7 @@ impl Default for Settings {
             longest_retry: None,
             start_up: None,
             node_grace: None,
+            probe_every: *crate::limits::PROBE_EVERY.start(),
             log_index: LONG_IN_USE,
             lease_reads: false,
             tuning: BTreeMap::new(),

@@ -37,6 +37,7 @@ impl Settings {
                 Setting::SnapshotEvery(entries) => settings.snapshot_every = entries,
                 Setting::DetectDead(time) => settings.detect_dead = Some(time),
                 Setting::LongestRetry(time) => settings.longest_retry = Some(time),
+                Setting::ProbeEvery(time) => settings.probe_every = time,
                 Setting::LogIndex(index) => settings.log_index = index,
                 Setting::NodeGrace(time) => settings.node_grace = Some(time),
                 Setting::StartUp(time) => settings.start_up = Some(time),

@@ -10,7 +10,7 @@ use crate::units::{format_duration, parse_count, parse_duration};
 use crate::{InputError, limits};
 
 impl Setting {
-    pub(crate) const KEYS: [&'static str; 29] = [
+    pub(crate) const KEYS: [&'static str; 30] = [
         "preset",
         "heartbeat",
         "election",
@@ -33,6 +33,7 @@ impl Setting {
         "log-index",
         "start-up",
         "node-grace",
+        "probe-every",
         "lease-reads",
         "max-payload-entries",
         "max-append-entries",
@@ -63,6 +64,7 @@ impl Setting {
             "snapshot-every" => Self::SnapshotEvery(parse_count(value)?),
             "detect-dead" => Self::DetectDead(parse_duration(value)?),
             "longest-retry" => Self::LongestRetry(parse_duration(value)?),
+            "probe-every" => Self::ProbeEvery(parse_duration(value)?),
             "log-index" => Self::LogIndex(parse_count(value)?),
             "node-grace" => Self::NodeGrace(parse_duration(value)?),
             "start-up" => Self::StartUp(parse_duration(value)?),
@@ -98,6 +100,7 @@ impl Setting {
             Self::SnapshotEvery(entries) => ("snapshot-every", entries.to_string()),
             Self::DetectDead(time) => ("detect-dead", format_duration(time)),
             Self::LongestRetry(time) => ("longest-retry", format_duration(time)),
+            Self::ProbeEvery(time) => ("probe-every", format_duration(time)),
             Self::LogIndex(index) => ("log-index", index.to_string()),
             Self::NodeGrace(time) => ("node-grace", format_duration(time)),
             Self::StartUp(time) => ("start-up", format_duration(time)),
@@ -124,6 +127,13 @@ impl Setting {
             }
             Self::LongestRetry(time) | Self::NodeGrace(time) => {
                 limits::no_longer(key, limits::interval(key, time)?, limits::DELAY).map(drop)
+            }
+            Self::ProbeEvery(time) if time < *limits::PROBE_EVERY.start() => {
+                let least = format_duration(*limits::PROBE_EVERY.start());
+                Err(InputError::new(format!("{key} must be at least {least}")))
+            }
+            Self::ProbeEvery(time) => {
+                limits::no_longer(key, time, *limits::PROBE_EVERY.end()).map(drop)
             }
             Self::DetectDead(time) => {
                 limits::no_longer(key, time, limits::SIMULATED_TIME).map(drop)

@@ -57,6 +57,7 @@ fn settings() -> Value {
             "snapshot-every": count,
             "detect-dead": duration("How long a silent peer still counts as connected"),
             "longest-retry": duration("The longest pause between retransmissions"),
+            "probe-every": duration("How often an expectation sends a request through each member"),
             "log-index": count,
             "start-up": duration("How long a restarted member takes to open its store"),
             "node-grace": duration("How long a node may be silent before it is marked NotReady"),

@@ -46,6 +46,8 @@ fn of_a_setting() {
         ("quota", 1024, "GiB"),
         ("snapshot-every", 4_294_967_295, ""),
         ("detect-dead", 30, "d"),
+        ("node-grace", 3600, "s"),
+        ("probe-every", 10, "s"),
     ] {
         assert_limit(key, limit, |n| format!("cluster 3\nset {key} {n}{unit}"));
     }

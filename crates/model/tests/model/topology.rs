@@ -45,6 +45,14 @@ fn errors_point_at_their_cause() {
         ("[nodes.spare]", "[nodes.ups]", 26, "ups", "used twice"),
         ("check = \"readyz\"", "lease = \"9s\"", 47, "\"9s\"", "only a virtual address"),
         ("\"haproxy\"", "\"vip\"\nlease = \"0s\"", 46, "\"0s\"", "1s to 10m"),
+        (
+            "check = \"readyz\"",
+            "check = \"none\"\nclose-sessions = true",
+            48,
+            "true",
+            "with health checks",
+        ),
+        ("fsync = \"8ms\"", "holds = [\"address\"]", 8, "[\"address\"]", "no virtual address"),
     ] {
         assert_blames(&parse(&OFFICE.replace(from, to)).unwrap_err(), line, word, says);
     }

@@ -58,10 +58,14 @@ fn badge(checked: &Checked) -> (bool, String) {
         return (met, format!("--require {named}: {}", if met { "met" } else { "not met" }));
     }
     let rows = words::telling(&checked.check);
-    let (tried, survived) = (rows.clone().count(), rows.clone().filter(|row| row.survives()).count());
+    let (tried, survived) =
+        (rows.clone().count(), rows.clone().filter(|row| row.survives()).count());
     match rows.filter(|row| service::harms_api(&checked.check.subject, row)).count() {
         0 => (survived == tried, format!("survives {survived} of {tried} failures")),
-        harmed => (false, format!("survives {survived} of {tried} failures, {harmed} without all of the API")),
+        harmed => (
+            false,
+            format!("survives {survived} of {tried} failures, {harmed} without all of the API"),
+        ),
     }
 }
 
@@ -88,7 +92,9 @@ fn what_held(check: &Check, requirement: &Requirement) -> String {
         Requirement::Api => {
             let singles = Vec::from_iter(check.rows.iter().filter(|row| row.faults.len() == 1));
             match service::longest_outage(&singles).map(service::seconds) {
-                Some(longest) => format!("wherever the quorum is in reach, the API is steady within {longest}"),
+                Some(longest) => {
+                    format!("wherever the quorum is in reach, the API is steady within {longest}")
+                }
                 None => "no single failure leaves both a quorum and workers that reach it".into(),
             }
         }
@@ -104,7 +110,10 @@ fn failures(check: &Check, names: &ShortNames) -> Section {
     let disagreements =
         words::disagreements(check).into_iter().map(|it| Prose::labelled("(!)", it));
     let table = Block::Table(Table::new(&words::HEADER, rows).with(names));
-    Section::titled("What it survives", [table, Block::list([words::legend(check)]), Block::list(disagreements)])
+    Section::titled(
+        "What it survives",
+        [table, Block::list([words::legend(check)]), Block::list(disagreements)],
+    )
 }
 
 fn suggestions(check: &Check, names: &ShortNames) -> Section {
@@ -125,7 +134,10 @@ fn suggestions(check: &Check, names: &ShortNames) -> Section {
 fn nodes(check: &Check, names: &ShortNames) -> Section {
     let lines = service::nodes(check);
     let heading = (!lines.is_empty()).then(|| Block::Heading("Which nodes go NotReady?".into()));
-    Section::titled("Nodes", heading.into_iter().chain([Block::list(lines.iter().map(|it| names.within(it)))]))
+    Section::titled(
+        "Nodes",
+        heading.into_iter().chain([Block::list(lines.iter().map(|it| names.within(it)))]),
+    )
 }
 
 fn remedy(check: &Check, names: &ShortNames) -> Section {

@@ -176,7 +176,10 @@ fn site(found: &SiteService, has_sites: bool) -> SiteJson<'_> {
         reaches_quorum: found.reaches_quorum,
         api_outage_ms: found.outages.clone().and_then(Spread::of).map(spread),
         not_ready_ms: found.not_ready.map(|it| millis(it.after)),
-        evicted_ms: found.not_ready.filter(|it| it.lasts).map(|it| millis(it.after + POD_TOLERATION)),
+        evicted_ms: found
+            .not_ready
+            .filter(|it| it.lasts)
+            .map(|it| millis(it.after + POD_TOLERATION)),
     }
 }
 

@@ -21,7 +21,11 @@ pub fn in_sites<'a>(subject: &Subject, sites: impl IntoIterator<Item = &'a Name>
 }
 
 /// `link a-b (in b)`
-pub fn failure_in<'a>(subject: &Subject, faults: &[Fault], sites: impl IntoIterator<Item = &'a Name>) -> String {
+pub fn failure_in<'a>(
+    subject: &Subject,
+    faults: &[Fault],
+    sites: impl IntoIterator<Item = &'a Name>,
+) -> String {
     match in_sites(subject, sites).trim_start() {
         "" => describe(faults),
         place => format!("{} ({place})", describe(faults)),
@@ -69,9 +73,12 @@ pub fn longest_outage(rows: &[&Row]) -> Option<Duration> {
 /// A line for each set of failures that does the same to the same sites' nodes.
 pub fn nodes(check: &Check) -> Vec<String> {
     let mut groups: BTreeMap<_, (Duration, Vec<String>)> = BTreeMap::new();
-    for (row, lasts) in check.rows.iter().filter(|it| !it.is_bystander).flat_map(|it| [(it, true), (it, false)]) {
+    for (row, lasts) in
+        check.rows.iter().filter(|it| !it.is_bystander).flat_map(|it| [(it, true), (it, false)])
+    {
         let sites = row.cases.iter().flat_map(|case| case.sites.iter().flatten());
-        let marked = sites.filter_map(|it| Some((&it.site, it.not_ready.filter(|it| it.lasts == lasts)?.after)));
+        let marked = sites
+            .filter_map(|it| Some((&it.site, it.not_ready.filter(|it| it.lasts == lasts)?.after)));
         let Some(soonest) = marked.clone().map(|(_, after)| after).min() else { continue };
         let sites = BTreeSet::from_iter(marked.map(|(site, _)| site));
         let (after, failures) = groups.entry((!lasts, sites)).or_insert((soonest, Vec::new()));
@@ -81,7 +88,10 @@ pub fn nodes(check: &Check) -> Vec<String> {
     let lines = groups.into_iter().map(|((is_brief, sites), (after, failures))| {
         let fate = match is_brief {
             true => "They are Ready again before any pod is evicted".into(),
-            false => format!("Their pods would be evicted after {}, though they still run", seconds(after + POD_TOLERATION)),
+            false => format!(
+                "Their pods would be evicted after {}, though they still run",
+                seconds(after + POD_TOLERATION)
+            ),
         };
         let (failures, place) = (some_of(failures), in_sites(&check.subject, sites));
         format!("Without {failures}: nodes{place} go NotReady after {}. {fate}.", seconds(after))
@@ -96,7 +106,11 @@ pub fn nodes(check: &Check) -> Vec<String> {
 }
 
 pub fn remedy_change(remedy: &Remedy) -> String {
-    let lead = if remedy.replaces_proxy { "Use HAProxy as each worker's proxy, and have it" } else { "Have HAProxy" };
+    let lead = if remedy.replaces_proxy {
+        "Use HAProxy as each worker's proxy, and have it"
+    } else {
+        "Have HAProxy"
+    };
     format!(
         "{lead} check /readyz and close its sessions to a server that it marks down (on-marked-down \
          shutdown-sessions)"

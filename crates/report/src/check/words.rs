@@ -16,8 +16,16 @@ use crate::text::{count, duration, list, some_of};
 pub const NOT_MODELLED: &str = "ingress, CNI and volumes are not modelled, nor is CPU; the \
                                 members are openraft, not etcd itself";
 
-pub const HEADER: [&str; 8] =
-    ["failure", "leader", "voters left", "writes commit", "after", "at worst", "API from", "API unsteady"];
+pub const HEADER: [&str; 8] = [
+    "failure",
+    "leader",
+    "voters left",
+    "writes commit",
+    "after",
+    "worst",
+    "API from",
+    "API unsteady",
+];
 
 /// More bystanders than this share one line.
 const BYSTANDERS_SHOWN: usize = 8;
@@ -58,7 +66,9 @@ pub fn verdict(check: &Check) -> String {
     let otherwise = if sentences.is_empty() { "The API" } else { "Where it recovers, the API" };
     sentences.insert(if fatal.is_empty() { sentences.len() } else { 0 }, writes);
     let longest = service::longest_outage(&alone).filter(|it| !it.is_zero());
-    sentences.extend(longest.map(|it| format!("{otherwise} is unsteady for up to {}.", service::seconds(it))));
+    sentences.extend(
+        longest.map(|it| format!("{otherwise} is unsteady for up to {}.", service::seconds(it))),
+    );
     let mut text = sentences.join(" ");
     if check.is_hypothetical() {
         text.insert_str(0, "The failures below are tried on the cluster as it would be if whole. ");
@@ -110,7 +120,9 @@ pub fn shortfall(check: &Check, requirement: &Requirement) -> Option<String> {
             "no API server is listed, or the site of one or of the balancer is unknown".into()
         }
         Shortfall::NeverSteady(found) => {
-            let each = found.iter().map(|(faults, sites)| service::failure_in(&check.subject, faults, sites));
+            let each = found
+                .iter()
+                .map(|(faults, sites)| service::failure_in(&check.subject, faults, sites));
             format!("the API is never steady after the loss of {}", some_of(each))
         }
         Shortfall::Undeclared(kind) => format!(
@@ -240,10 +252,11 @@ fn method(check: &Check) -> String {
     let seeds = |range: &Range<u64>| range.end - range.start;
     format!(
         "Each line is a scenario, run on {} ({} for reads, the API's reach and suggested changes, \
-         and 1 for its steadiness and the nodes). STOP is no write for {}, and FOR GOOD is a write \
+         and {} for its steadiness and the nodes). STOP is no write for {}, and FOR GOOD is a write \
          that still fails after {}.",
         count(seeds(&check.seeds), "seed"),
         seeds(&check.few_seeds),
+        seeds(&check.client_seeds),
         format_duration(check.subject.patience()),
         format_duration(check.subject.api_patience()),
     )

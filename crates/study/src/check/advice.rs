@@ -38,14 +38,21 @@ pub(super) fn assumptions(whole: &Topology, subject: &Subject) -> Vec<String> {
 fn way_to_the_api(subject: &Subject) -> String {
     let balancer = subject.topology.balancer.clone().unwrap_or_default();
     match balancer.proxy(subject.settings.preset) {
-        Some(Proxy::Nginx) => "workers reach the API through a local proxy, set up as kubespray's nginx".into(),
+        Some(Proxy::Nginx) => {
+            "workers reach the API through a local proxy, set up as kubespray's nginx".into()
+        }
         Some(Proxy::KubePrism) => "workers reach the API through a local proxy, KubePrism".into(),
         Some(Proxy::Haproxy(haproxy)) => {
             let checks = match haproxy.check {
                 HealthCheck::None => "makes no checks".into(),
-                check => format!("makes a {check} check every {}", format_duration(haproxy.check_every)),
+                check => {
+                    format!("makes a {check} check every {}", format_duration(haproxy.check_every))
+                }
             };
-            format!("HAProxy {checks}, and gives up connecting after {}", format_duration(haproxy.connect_timeout))
+            format!(
+                "HAProxy {checks}, and gives up connecting after {}",
+                format_duration(haproxy.connect_timeout)
+            )
         }
         None => format!("the virtual address has a lease of {}", format_duration(subject.lease())),
     }

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use quorumlab_model::Name;
 use quorumlab_model::scenario::{Comparison, Expectation};
 use quorumlab_model::topology::{Holding, NodeRole};
 use quorumlab_model::units::{Share, Span};
-use quorumlab_model::{InputError, Name, Plan};
 
 use super::result::{NotReady, Reach, SiteService};
 use super::trial::Trial;
@@ -60,7 +60,9 @@ impl Trial<'_> {
     fn reaches_quorum(&self, site: &Name, writes: &Reach) -> bool {
         let (topology, effect) = (&self.subject.topology, self.effect);
         writes.always.iter().chain(&writes.sometimes).any(|voter| {
-            let Some(there) = self.subject.site_of(voter).filter(|it| *it != site) else { return true };
+            let Some(there) = self.subject.site_of(voter).filter(|it| *it != site) else {
+                return true;
+            };
             !effect.confined.contains(voter)
                 && topology.route(site, there).is_some_and(|route| {
                     route.links.iter().all(|link| !effect.links.contains(link))
@@ -72,7 +74,8 @@ impl Trial<'_> {
     /// The cluster, with the virtual address on an API server that the failure puts out of service.
     pub fn staged(&self, writes: &Reach, controllers: Controllers) -> Subject {
         let (mut staged, topology) = (self.subject.clone(), &self.subject.topology);
-        let servers = topology.nodes.iter().filter(|(_, it)| it.roles.contains(&NodeRole::Api) && it.started);
+        let servers =
+            topology.nodes.iter().filter(|(_, it)| it.roles.contains(&NodeRole::Api) && it.started);
         let (mut hit, spared): (Vec<_>, Vec<_>) = servers.partition(|(name, node)| {
             self.effect.strikes(name)
                 || writes.never.contains(name)
@@ -81,7 +84,8 @@ impl Trial<'_> {
         // Only controllers that keep their power can be seen to restart.
         hit.sort_by_key(|(name, _)| self.effect.dark.contains(*name));
         let address = hit.iter().find(|(_, node)| topology.may_hold_address(node));
-        let controllers = if controllers == Controllers::Hit { hit.first() } else { spared.first() };
+        let controllers =
+            if controllers == Controllers::Hit { hit.first() } else { spared.first() };
         for (name, node) in &mut staged.topology.nodes {
             let holders = [(Holding::Address, address), (Holding::Controllers, controllers)];
             let held = holders.into_iter().filter(|(_, it)| it.is_some_and(|(it, _)| *it == name));
@@ -100,21 +104,22 @@ impl Trial<'_> {
         Expectation::NodesNotReady { site: site.clone(), within }
     }
 
-    pub fn standing_clients(&self, writes: &Reach) -> Result<(Plan, Vec<SiteMarks>), InputError> {
-        let (mut script, _) = self.opening();
+    pub fn ask_about_clients(&self, writes: &Reach, script: &mut Script) -> Vec<SiteMarks> {
         let mut sites = self.subject.topology.sites();
         sites.retain(|site| self.subject.has_workers_in(site) && !self.effect.sites.contains(site));
-        let mut steady = |site| self.reaches_quorum(site, writes).then(|| script.expect(self.steady(site)));
+        let mut steady =
+            |site| self.reaches_quorum(site, writes).then(|| script.expect(self.steady(site)));
         let steady = Vec::from_iter(sites.iter().map(&mut steady));
-        let not_ready = Vec::from_iter(sites.iter().map(|site| script.expect(self.not_ready(site))));
-        let marks = sites.into_iter().zip(steady).zip(not_ready).map(|((site, steady), not_ready)| {
-            let during = Span::Fixed(Duration::from_millis(1));
-            let ready_at_end = script.expect(Expectation::NodesReady { site: site.clone(), during });
-            SiteMarks { site, steady, not_ready, ready_at_end }
-        });
-        let marks = marks.collect();
-        let staged = self.staged(writes, Controllers::Spared);
-        Ok((staged.plan(&format!("{}-api", self.name), script)?, marks))
+        let not_ready =
+            Vec::from_iter(sites.iter().map(|site| script.expect(self.not_ready(site))));
+        let marks =
+            sites.into_iter().zip(steady).zip(not_ready).map(|((site, steady), not_ready)| {
+                let during = Span::Fixed(Duration::from_millis(1));
+                let ready_at_end =
+                    script.expect(Expectation::NodesReady { site: site.clone(), during });
+                SiteMarks { site, steady, not_ready, ready_at_end }
+            });
+        marks.collect()
     }
 
     /// The lines of a saved scenario that state what was found in these sites.
@@ -129,18 +134,22 @@ impl Trial<'_> {
             if found.is_never_steady() {
                 script.wait(RECONNECTING);
                 let (comparison, limit) = (Comparison::Less, Share { per_million: 1_000_000 });
-                script.expect(Expectation::ApiSuccess { from: found.site.clone(), comparison, limit });
+                script.expect(Expectation::ApiSuccess {
+                    from: found.site.clone(),
+                    comparison,
+                    limit,
+                });
             }
         }
     }
 }
 
 impl SiteMarks {
-    pub fn read(self, runs: &[Readings]) -> SiteService {
+    pub fn read(&self, runs: &[Readings]) -> SiteService {
         let marked = runs.iter().filter_map(|run| self.not_ready.time(run)).min();
         let lasts = runs.iter().any(|run| !self.ready_at_end.held(run));
         SiteService {
-            site: self.site,
+            site: self.site.clone(),
             reaches_quorum: self.steady.is_some(),
             outages: self.steady.and_then(|mark| mark.times(runs)),
             not_ready: marked.map(|after| NotReady { after, lasts }),

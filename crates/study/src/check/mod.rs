@@ -36,6 +36,7 @@ pub fn check(
     topology: &Topology,
     flags: &[Setting],
     depth: usize,
+    requirements: &[Requirement],
 ) -> Result<Check, RunError> {
     let subject = Subject::new(topology, flags)?;
     // The probes are load enough, and an idle cluster is several times cheaper to simulate.
@@ -51,8 +52,15 @@ pub fn check(
     }
 
     let seeds = bench.seeds.clone();
-    let survey =
-        Survey { bench, subject: &staged, seeds: seeds.clone(), with_service: true, prefix: "" };
+    let is_gated = requirements.contains(&Requirement::Api);
+    let client_seeds = if is_gated { bench.few_seeds() } else { bench.first_seed() };
+    let survey = Survey {
+        bench,
+        subject: &staged,
+        seeds: seeds.clone(),
+        client_seeds: Some(client_seeds.clone()),
+        prefix: "",
+    };
     let mut rows = survey.rows(list)?;
     if let Some(shared) = rows.pop_if(|_| !bystanders.is_empty()) {
         let row = |fault| Row { faults: vec![fault], is_bystander: true, ..shared.clone() };
@@ -80,6 +88,7 @@ pub fn check(
         rows,
         seeds,
         few_seeds: bench.few_seeds(),
+        client_seeds,
         subject,
     })
 }
@@ -90,8 +99,7 @@ pub(crate) fn try_each(
     subject: &Subject,
     list: Vec<Vec<Fault>>,
 ) -> Result<Vec<Row>, RunError> {
-    Survey { bench, subject, seeds: bench.seeds.clone(), with_service: false, prefix: "" }
-        .rows(list)
+    Survey { bench, subject, seeds: bench.seeds.clone(), client_seeds: None, prefix: "" }.rows(list)
 }
 
 /// A scenario asks about the API from a site, so a topology with none needs one to stand in.

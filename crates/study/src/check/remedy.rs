@@ -30,7 +30,11 @@ pub struct Gain {
 
 /// It tries the failures after which the API is never steady and, for those who have HAProxy
 /// already, the one after which it takes longest.
-pub(super) fn remedy(bench: &Bench<'_>, subject: &Subject, rows: &[Row]) -> Result<Option<Remedy>, RunError> {
+pub(super) fn remedy(
+    bench: &Bench<'_>,
+    subject: &Subject,
+    rows: &[Row],
+) -> Result<Option<Remedy>, RunError> {
     let old = subject.topology.balancer.clone().unwrap_or_default();
     let new = Balancer { check: Some(HealthCheck::Readyz), close_sessions: true, ..old.clone() };
     if old == new || old.kind == BalancerKind::Vip {
@@ -48,7 +52,8 @@ pub(super) fn remedy(bench: &Bench<'_>, subject: &Subject, rows: &[Row]) -> Resu
     let mut changed = subject.clone();
     changed.topology.balancer = Some(new);
     let (seeds, prefix) = (bench.first_seed(), "closing sessions ");
-    let survey = Survey { bench, subject: &changed, seeds, with_service: true, prefix };
+    let survey =
+        Survey { bench, subject: &changed, client_seeds: Some(seeds.clone()), seeds, prefix };
     let after = survey.rows(before.iter().map(|row| row.faults.clone()).collect())?;
     let mut remedy = Remedy { replaces_proxy, gains: Vec::new(), still_unsteady: Vec::new() };
     for (old, new) in before.into_iter().zip(&after) {

@@ -20,7 +20,8 @@ impl FromStr for Requirement {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let (word, name) = text.split_once(':').map_or((text, None), |it| (it.0, Some(it.1.trim())));
+        let (word, name) =
+            text.split_once(':').map_or((text, None), |it| (it.0, Some(it.1.trim())));
         let kind = Kind::all().find(|kind| kind.as_str().eq_ignore_ascii_case(word.trim()));
         match (kind, name) {
             (Some(kind), None) => Ok(Self::Each(kind)),
@@ -61,7 +62,9 @@ impl Requirement {
         match alike[..] {
             _ if names.contains(name) => {}
             [only] => name.clone_from(only),
-            _ => return Err(InputError::unknown(kind.as_str(), name, names.iter().map(|it| &**it))),
+            _ => {
+                return Err(InputError::unknown(kind.as_str(), name, names.iter().map(|it| &**it)));
+            }
         }
         Ok(())
     }
@@ -133,8 +136,11 @@ impl Check {
 
     fn shortfall_of_api(&self) -> Option<Shortfall> {
         let rows = self.rows.iter().filter(|row| row.faults.len() == 1 && row.quorum_left);
-        let fatal = Vec::from_iter(rows.clone().filter(|it| !it.survives()).map(|it| it.faults.clone()));
-        let unsteady = rows.clone().map(|row| (row.faults.clone(), Vec::from_iter(row.never_steady().into_iter().cloned())));
+        let fatal =
+            Vec::from_iter(rows.clone().filter(|it| !it.survives()).map(|it| it.faults.clone()));
+        let unsteady = rows.clone().map(|row| {
+            (row.faults.clone(), Vec::from_iter(row.never_steady().into_iter().cloned()))
+        });
         let unsteady = Vec::from_iter(unsteady.filter(|(_, sites)| !sites.is_empty()));
         let unplaced = self.subject.unplaced_voters();
         let mut cases = self.rows.iter().flat_map(|row| &*row.cases);

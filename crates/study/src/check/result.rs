@@ -34,6 +34,8 @@ pub struct Check {
     pub seeds: Range<u64>,
     /// The seeds on which reads, the API and suggestions were tried.
     pub few_seeds: Range<u64>,
+    /// Those of the API's standing clients and the nodes, whose runs are long.
+    pub client_seeds: Range<u64>,
 }
 
 impl Check {

@@ -8,18 +8,20 @@ use quorumlab_model::quorum::voters_left;
 use quorumlab_model::{InputError, Plan};
 
 use super::fault::{Effect, Fault, describe, failures, leader_places, leaves_a_quorum};
-use super::result::{Case, Reach, Row};
+use super::result::{Case, Reach, Row, Service, SiteService};
 use super::trial::Trial;
 use crate::bench::Bench;
 use crate::script::Readings;
 use crate::subject::Subject;
 
+type Served = (Service, Option<Vec<SiteService>>);
+
 pub(super) struct Survey<'a> {
     pub bench: &'a Bench<'a>,
     pub subject: &'a Subject,
     pub seeds: Range<u64>,
-    /// Whether to try reads and the API too.
-    pub with_service: bool,
+    /// Those of the API's standing clients. With `None` it asks only whether writes resume.
+    pub client_seeds: Option<Range<u64>>,
     /// Begins each scenario's name.
     pub prefix: &'a str,
 }
@@ -60,30 +62,43 @@ impl Survey<'_> {
     }
 
     fn cases(&self, mut trials: Vec<Trial<'_>>) -> Result<Vec<Case>, RunError> {
-        let mut writes = self.run(trials.iter().map(Trial::writes), self.seeds.clone())?;
+        let is_full = self.client_seeds.is_some();
+        let mut writes =
+            self.run(trials.iter().map(|it| it.writes(is_full)), self.seeds.clone())?;
         for (trial, ran) in trials.iter_mut().zip(&mut writes) {
             // On a path too slow for its timeouts a transfer can fail, which ends the run.
             if ran.0.elect.is_some_and(|elect| ran.1.iter().any(|it| elect.was_refused(it))) {
                 trial.insists = false;
-                *ran = self.run([trial.writes()], self.seeds.clone())?.remove(0);
+                *ran = self.run([trial.writes(is_full)], self.seeds.clone())?.remove(0);
             }
         }
         let reaches = Vec::from_iter(writes.iter().map(|(marks, runs)| marks.reach(runs)));
-        let asked = trials.iter().zip(&reaches).filter(|_| self.with_service);
-        let services = asked.clone().map(|(trial, writes)| trial.service(writes));
-        let mut services = self.run(services, self.bench.few_seeds())?.into_iter();
-        // Without a quorum no client is served, and no node can be marked.
-        let has_clients = |trial: &Trial, writes: &Reach| trial.can_judge_api() && writes.is_any();
-        let clients = asked.filter(|(trial, writes)| has_clients(trial, writes));
-        let clients = clients.map(|(trial, writes)| trial.standing_clients(writes));
-        let mut clients = self.run(clients, self.bench.first_seed())?.into_iter();
-        let cases = trials.into_iter().zip(writes).zip(reaches).map(|((trial, (marks, runs)), writes)| {
-            let service = services.next().map(|(marks, runs)| marks.read(&runs));
-            let sites = has_clients(&trial, &writes).then(|| clients.next()).flatten();
-            let sites = sites.map(|(each, runs)| each.into_iter().map(|it| it.read(&runs)).collect());
-            Ok(trial.case(&marks, &runs, service, sites)?)
+        let mut services = self.services(&trials, &reaches)?.into_iter();
+        let cases = trials.into_iter().zip(writes).map(|(trial, (marks, runs))| {
+            let (service, sites) = services.next().unzip();
+            Ok(trial.case(&marks, &runs, service, sites.flatten())?)
         });
         cases.collect()
+    }
+
+    /// The runs with standing clients spare the controllers, so at least one other must not.
+    fn services(&self, trials: &[Trial<'_>], writes: &[Reach]) -> Result<Vec<Served>, RunError> {
+        let Some(client_seeds) = self.client_seeds.clone() else { return Ok(Vec::new()) };
+        let few = self.bench.few_seeds();
+        let plans = |with_clients| {
+            trials
+                .iter()
+                .zip(writes)
+                .map(move |(trial, writes)| trial.service(writes, with_clients))
+        };
+        let with_clients = self.run(plans(true), client_seeds.clone())?;
+        let without = self.run(plans(false), client_seeds.end.min(few.end - 1)..few.end)?;
+        let each = with_clients.into_iter().zip(without).map(|((marks, mut runs), (_, more))| {
+            let sites = marks.read_sites(&runs);
+            runs.extend(more);
+            (marks.read(&runs), sites)
+        });
+        Ok(each.collect())
     }
 
     fn run<Marks>(

@@ -10,7 +10,7 @@ use quorumlab_model::topology::{BalancerKind, NodeRole, Proxy};
 use quorumlab_model::units::Span;
 use quorumlab_model::{InputError, Name, Plan};
 
-use super::api_trial::Controllers;
+use super::api_trial::{Controllers, SiteMarks};
 use super::fault::{Effect, Fault, LeaderPlace, describe, failures};
 use super::result::{Api, Case, Reach, Service, SiteService};
 use crate::bench::Bench;
@@ -21,6 +21,10 @@ use crate::subject::Subject;
 const LEASE: Duration = Duration::from_secs(15);
 /// The slowest balancer of any preset drops a server after two checks, 15 s apart.
 const HEALTH_CHECKS: Duration = Duration::from_secs(30);
+
+/// Probes in an election timeout: where the time until a success is reported, and where it is not.
+const TO_TIME: u32 = 50;
+const TO_TELL: u32 = 2;
 
 pub(super) struct Trial<'a> {
     pub subject: &'a Subject,
@@ -45,10 +49,12 @@ pub(super) struct ServiceMarks {
     reads: Asked,
     stale_reads: Asked,
     api: Option<(Asked, Mark)>,
+    /// These lines come last, so that the others have the same marks with and without them.
+    sites: Option<Vec<SiteMarks>>,
 }
 
 impl Trial<'_> {
-    pub fn opening(&self) -> (Script, Option<Mark>) {
+    fn opening(&self) -> (Script, Option<Mark>) {
         let mut script = Script::default();
         let mut elect = None;
         if !self.leader.among.is_empty() {
@@ -93,7 +99,7 @@ impl Trial<'_> {
         Expectation::StepsDown { who: who(&self.leader.among), within }
     }
 
-    pub fn writes(&self) -> Result<(Plan, WriteMarks), InputError> {
+    pub fn writes(&self, is_timed: bool) -> Result<(Plan, WriteMarks), InputError> {
         let (mut script, elect) = self.opening();
         let writes = self.ask_voters(&mut script, Traffic::Writes);
         let able = possible_leaders(&self.subject.topology, &failures(self.faults));
@@ -101,11 +107,16 @@ impl Trial<'_> {
             && self.leader.among.iter().all(|it| !able.contains(it) && !self.effect.strikes(it));
         let step_down = is_stranded.then(|| script.expect(self.steps_down()));
         script.none_of(Counter::LostWrites);
-        Ok((self.subject.plan(&self.name, script)?, WriteMarks { elect, step_down, writes }))
+        let subject = self.subject.probed(if is_timed { TO_TIME } else { TO_TELL })?;
+        Ok((subject.plan(&self.name, script)?, WriteMarks { elect, step_down, writes }))
     }
 
     /// The API layer makes a run several times dearer, so it has a scenario of its own.
-    pub fn service(&self, writes: &Reach) -> Result<(Plan, ServiceMarks), InputError> {
+    pub fn service(
+        &self,
+        writes: &Reach,
+        with_clients: bool,
+    ) -> Result<(Plan, ServiceMarks), InputError> {
         let (mut script, _) = self.opening();
         let reads = self.ask_voters(&mut script, Traffic::Reads);
         let stale_reads = self.ask_voters(&mut script, Traffic::StaleReads);
@@ -119,12 +130,17 @@ impl Trial<'_> {
                 sites.into_iter().map(|site| (site.clone(), script.expect(self.api_up(site))));
             (asked.collect(), script.none_of(Counter::ControllerRestarts))
         });
+        // Without a quorum no client is served, and no node can be marked.
+        let has_clients = with_clients && api.is_some() && writes.is_any();
+        let sites = has_clients.then(|| self.ask_about_clients(writes, &mut script));
         script.none_of(Counter::LostWrites);
-        let plan = self.staged(writes, Controllers::Hit).plan(&format!("{}-service", self.name), script)?;
-        Ok((plan, ServiceMarks { reads, stale_reads, api }))
+        let controllers = if has_clients { Controllers::Spared } else { Controllers::Hit };
+        let name = format!("{}-{}", self.name, if with_clients { "clients" } else { "service" });
+        let plan = self.staged(writes, controllers).probed(TO_TELL)?.plan(&name, script)?;
+        Ok((plan, ServiceMarks { reads, stale_reads, api, sites }))
     }
 
-    pub fn can_judge_api(&self) -> bool {
+    fn can_judge_api(&self) -> bool {
         let topology = &self.subject.topology;
         let mut servers = topology.nodes.values().filter(|it| it.roles.contains(&NodeRole::Api));
         let mut haproxy = topology.balancer.iter().filter(|it| it.kind == BalancerKind::Haproxy);
@@ -135,8 +151,10 @@ impl Trial<'_> {
 
     fn api_up(&self, from: Name) -> Expectation {
         let balancer = self.subject.topology.balancer.clone().unwrap_or_default();
-        let is_quick = balancer.proxy(self.subject.settings.preset) == Some(Proxy::Nginx);
-        let within = self.subject.patience() + if is_quick { Duration::ZERO } else { HEALTH_CHECKS };
+        let is_quick =
+            matches!(balancer.proxy(self.subject.settings.preset), None | Some(Proxy::Nginx));
+        let within =
+            self.subject.patience() + if is_quick { Duration::ZERO } else { HEALTH_CHECKS };
         let within = within + self.subject.lease();
         Expectation::ApiUp { from, within: Span::Fixed(within.max(LEASE)) }
     }
@@ -212,6 +230,10 @@ impl WriteMarks {
 }
 
 impl ServiceMarks {
+    pub fn read_sites(&self, runs: &[Readings]) -> Option<Vec<SiteService>> {
+        Some(self.sites.as_ref()?.iter().map(|site| site.read(runs)).collect())
+    }
+
     pub fn read(&self, runs: &[Readings]) -> Service {
         let api = self.api.as_ref().map(|(sites, restarts)| Api {
             from: reach(sites, runs),

@@ -223,22 +223,33 @@ pub const CLAIMS: &[(&str, Claim)] = &[
             && c.end().role("b1").unwrap().1 > c.start().role("b1").unwrap().1
     }),
     // 12-stranded-clients
-    ("Each API server has a client that keeps its connection, as kubelets and controllers do.", |c| {
-        let servers = (0..3).map(|number| c.start().server_of(Kept(number)));
-        servers.eq(["a1", "a2", "a3"].map(Some))
-    }),
+    (
+        "Each API server has a client that keeps its connection, as kubelets and controllers do.",
+        |c| {
+            let servers = (0..3).map(|number| c.start().server_of(Kept(number)));
+            servers.eq(["a1", "a2", "a3"].map(Some))
+        },
+    ),
     ("a1 loses touch with its peers. a2 and a3 go on committing.", |c| {
         c.start().drops("a1", "a2") && c.commits("a2") && c.commits("a3") && c.commits_nothing("a1")
     }),
-    ("New connections now go to a2 and a3, and succeed. Each write of a1's client times out.", |c| {
-        let (fresh, stranded) = (c.api_writes(Fresh), c.api_writes(Kept(0)));
-        !fresh.is_empty() && fresh.iter().all(|it| it.committed())
-            && !stranded.is_empty() && stranded.iter().all(|it| it.timed_out())
-    }),
-    ("That client never moves. Soon the node whose kubelet is connected to a1 is marked NotReady.", |c| {
-        let marked = ApiReport::NodeMarked { kubelet: Kubelet(0), ready: false };
-        [Kept(0), Kubelet(0)].iter().all(|it| c.end().server_of(*it) == Some("a1"))
-            && c.end().api_reports().any(|it| *it == marked)
-            && c.start().api_reports().all(|it| *it != marked)
-    }),
+    (
+        "New connections now go to a2 and a3, and succeed. Each write of a1's client times out.",
+        |c| {
+            let (fresh, stranded) = (c.api_writes(Fresh), c.api_writes(Kept(0)));
+            !fresh.is_empty()
+                && fresh.iter().all(|it| it.committed())
+                && !stranded.is_empty()
+                && stranded.iter().all(|it| it.timed_out())
+        },
+    ),
+    (
+        "That client never moves. Soon the node whose kubelet is connected to a1 is marked NotReady.",
+        |c| {
+            let marked = ApiReport::NodeMarked { kubelet: Kubelet(0), ready: false };
+            [Kept(0), Kubelet(0)].iter().all(|it| c.end().server_of(*it) == Some("a1"))
+                && c.end().api_reports().any(|it| *it == marked)
+                && c.start().api_reports().all(|it| *it != marked)
+        },
+    ),
 ];

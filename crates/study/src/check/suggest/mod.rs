@@ -53,7 +53,7 @@ pub(super) fn suggestions(
         }
         let (subject, prefix) = (&draft.subject, &format!("suggestion {} ", index + 1));
         let survey =
-            Survey { bench, subject, seeds: bench.few_seeds(), with_service: false, prefix };
+            Survey { bench, subject, seeds: bench.few_seeds(), client_seeds: None, prefix };
         let list = Fault::all(subject).into_iter().map(|fault| vec![fault]).collect();
         let after = fatal_in_runs(&survey.rows(list)?);
         if is_news(&after) {
