@@ -84,3 +84,41 @@ fn a_virtual_address_waits_for_its_lease_and_needs_one_network() {
     assert!(codes(&spread("kind = 'vip'")).contains(&"vip-across-sites"));
     assert!(!codes(&spread("kind = 'vip', site = 'a'")).contains(&"vip-across-sites"));
 }
+
+const EXTERNAL: &str = "
+nodes.e1 = { site = 'c', roles = ['voter'] }
+nodes.e2 = { site = 'c', roles = ['voter'] }
+nodes.e3 = { site = 'c', roles = ['voter'] }
+nodes.p1 = { site = 'a', roles = ['api'] }
+nodes.w = { site = 'a', roles = ['worker'] }
+";
+
+#[test]
+fn a_lone_api_server_or_a_lone_voter_meets_no_requirement_on_the_api() {
+    let folder = Folder::new().with("c.toml", EXTERNAL);
+    let gate = |cluster: &str| folder.run(&format!("check {cluster} --seeds 1 --require api"));
+    gate("c.toml").exits(1).prints(&["FAIL", "api-server p1 (in a)"]);
+    gate("1").exits(1).prints(&["FAIL", "no single failure leaves both a quorum and workers"]);
+}
+
+#[test]
+fn a_virtual_address_is_put_where_the_workers_lose_it_and_its_rows_replay() {
+    let topology =
+        format!("{EXTERNAL}nodes.p2 = {{ site = 'b', roles = ['api'] }}\nbalancer.kind = 'vip'");
+    let folder = Folder::new().with("c.toml", &topology);
+    let report = folder.run("check c.toml --seeds 1 --json --save rows").exits(0).json();
+    assert_eq!(failure(&report, "link", "a-b")["api_outage_ms"], Value::Null);
+    folder.run("run rows --seed 7 --seeds 1").exits(0);
+}
+
+#[test]
+fn no_node_is_called_safe_that_may_not_be() {
+    let says = |topology: &str, words: &[&str]| {
+        Folder::new().with("c.toml", topology).run("check c.toml --seeds 1").prints(words);
+    };
+    says(&format!("{ONE_SITE}balancer = {{ kind = 'vip', lease = '6m' }}"), &["would be evicted"]);
+    says(&format!("{ONE_SITE}settings.preset = 'kubespray'"), &["Which nodes", "Without member"]);
+    let behind_vpn = "nodes.w = { site = 'b', roles = ['worker'], domains = ['gate'] }\n\
+                      nodes.cp.site = 'a'\ndomains.gate.kind = 'vpn'";
+    says(behind_vpn, &["vpn gate", "unknown unknown", "Without vpn gate: the workers behind it"]);
+}

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use quorumlab_model::Name;
 use quorumlab_model::event::EventKind;
-use quorumlab_model::kubernetes::ApiReport;
+use quorumlab_model::kubernetes::{ApiReport, RENEW_EVERY};
 
 use super::fold::{Fold, Progress, Ruling};
 use super::window::end_of;
@@ -58,6 +58,14 @@ impl Nodes {
         }
         if !seen.api.has_had_controllers || seen.inventory.running_api_servers().next().is_none() {
             return Err(Ruling::unobserved("no machine is running the controllers"));
+        }
+        let overdue = seen.plan.settings.node_grace() + RENEW_EVERY;
+        if nodes.iter().all(|it| it.last_committed.is_some_and(|at| at + overdue < seen.now)) {
+            let why = format!(
+                "no kubelet has renewed its lease for {}, and no controller marked one",
+                time(overdue)
+            );
+            return Err(Ruling::unobserved(why));
         }
         let renewed = nodes.iter().filter(|it| it.last_committed >= Some(self.start)).count();
         let nodes = counted(nodes.len() as u64, "node");
@@ -126,8 +134,8 @@ mod tests {
 
     use super::super::trace::Trace;
 
-    const READY: &str = "expect nodes ready in a for 60s";
-    const NOT_READY: &str = "expect nodes not-ready in a within 60s";
+    const READY: &str = "expect nodes ready in a for 55s";
+    const NOT_READY: &str = "expect nodes not-ready in a within 55s";
 
     fn registered(line: &str) -> Trace {
         let mut run = Trace::new(line);
@@ -158,8 +166,9 @@ mod tests {
 
     #[test]
     fn no_mark_shows_something_only_with_nodes_and_controllers() {
-        registered(READY).reach().pass("60s").holds("none of 1 node was marked");
-        registered(NOT_READY).reach().pass("60s").fails("none of 1 node was marked");
+        registered(READY).reach().pass("55s").holds("none of 1 node was marked");
+        registered(NOT_READY).reach().pass("55s").fails("none of 1 node was marked");
+        registered(READY).pass("1s").reach().pass("60s").fails("no kubelet has renewed its lease");
         Trace::new(READY).reach().pass("60s").fails("no kubelet");
         registered(READY).power_cut("a1 a2 a3").reach().pass("60s").fails("nothing was observed");
     }

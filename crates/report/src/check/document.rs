@@ -91,12 +91,8 @@ fn what_held(check: &Check, requirement: &Requirement) -> String {
         Requirement::One(fault) => format!("writes resume after the loss of {fault}"),
         Requirement::Api => {
             let singles = Vec::from_iter(check.rows.iter().filter(|row| row.faults.len() == 1));
-            match service::longest_outage(&singles).map(service::seconds) {
-                Some(longest) => {
-                    format!("wherever the quorum is in reach, the API is steady within {longest}")
-                }
-                None => "no single failure leaves both a quorum and workers that reach it".into(),
-            }
+            let longest = service::seconds(service::longest_outage(&singles).unwrap_or_default());
+            format!("wherever the quorum is in reach, the API is steady within {longest}")
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use quorumlab_model::Name;
 use quorumlab_model::kubernetes::POD_TOLERATION;
-use quorumlab_study::check::{Case, Check, Fault, Gain, Remedy, Row, describe};
+use quorumlab_study::check::{Case, Check, Fault, Gain, Remedy, Row, SiteService, describe};
 use quorumlab_study::subject::Subject;
 
 use crate::text::{list, some_of};
@@ -26,7 +26,10 @@ pub fn failure_in<'a>(
     faults: &[Fault],
     sites: impl IntoIterator<Item = &'a Name>,
 ) -> String {
+    let sites = Vec::from_iter(sites);
+    let is_everywhere = sites.len() > 1 && sites.len() == subject.topology.sites().len();
     match in_sites(subject, sites).trim_start() {
+        _ if is_everywhere => format!("{} (everywhere)", describe(faults)),
         "" => describe(faults),
         place => format!("{} ({place})", describe(faults)),
     }
@@ -36,6 +39,7 @@ pub fn unsteady_cell(subject: &Subject, case: &Case) -> String {
     match case.api_outage() {
         Some(outage) if outage.max.is_zero() => "no".into(),
         Some(outage) => format!("for {}", seconds(outage.max)),
+        None if case.survives() && case.api().is_none() => "unknown".into(),
         None if case.never_steady().next().is_none() => "-".into(),
         None => format!("FOR GOOD{}", in_sites(subject, case.never_steady())),
     }
@@ -96,13 +100,46 @@ pub fn nodes(check: &Check) -> Vec<String> {
         let (failures, place) = (some_of(failures), in_sites(&check.subject, sites));
         format!("Without {failures}: nodes{place} go NotReady after {}. {fate}.", seconds(after))
     });
-    let mut lines = Vec::from_iter(lines);
+    let mut lines = Vec::from_iter(lines.chain(at_risk(check)).chain(cut_off(check)));
     let was_asked = check.rows.iter().flat_map(|row| &*row.cases).any(|case| case.sites.is_some());
     if was_asked {
         let lead = if lines.is_empty() { "None that still has power. " } else { "" };
         lines.push(format!("{lead}The kubelet's rules and the eviction come from Kubernetes' source, and were not measured."));
     }
     lines
+}
+
+/// Where none was marked in the runs, but a kubelet with worse luck would be.
+fn at_risk(check: &Check) -> Option<String> {
+    let grace = check.subject.settings.node_grace();
+    let is_at_risk = |site: &&SiteService| {
+        let is_long = site.outages.iter().flatten().any(|outage| *outage >= grace);
+        site.not_ready.is_none() && (is_long || site.is_never_steady() || !site.reaches_quorum)
+    };
+    let each = check.rows.iter().filter_map(|row| {
+        let sites = row.cases.iter().flat_map(|case| case.sites.iter().flatten());
+        let sites = BTreeSet::from_iter(sites.filter(is_at_risk).map(|it| &it.site));
+        (!sites.is_empty()).then(|| failure_in(&check.subject, &row.faults, sites))
+    });
+    let failures = Vec::from_iter(each);
+    (!failures.is_empty()).then(|| {
+        format!(
+            "Without {}: nodes may go NotReady, since writes fail for longer than their {} of grace.",
+            some_of(failures),
+            seconds(grace)
+        )
+    })
+}
+
+fn cut_off(check: &Check) -> Option<String> {
+    let faults = check.rows.iter().filter(|row| row.is_bystander).flat_map(|row| &row.faults);
+    let faults = Vec::from_iter(faults.filter(|fault| fault.kind.cuts_off()));
+    (!faults.is_empty()).then(|| {
+        format!(
+            "Without {}: the workers behind it can lose the API and go NotReady. That was not simulated.",
+            some_of(faults)
+        )
+    })
 }
 
 pub fn remedy_change(remedy: &Remedy) -> String {

@@ -119,6 +119,9 @@ pub fn shortfall(check: &Check, requirement: &Requirement) -> Option<String> {
         Shortfall::ApiNotJudged => {
             "no API server is listed, or the site of one or of the balancer is unknown".into()
         }
+        Shortfall::ApiNeverTried => {
+            "no single failure leaves both a quorum and workers that reach it".into()
+        }
         Shortfall::NeverSteady(found) => {
             let each = found
                 .iter()
@@ -267,7 +270,7 @@ pub fn legend(check: &Check) -> String {
     let mut text = "The leader is among what fails, or on the named side of a lost link. \"After\" is \
                     the median time. \"API from\" is where a new connection gets a write through, and \
                     the API is unsteady for as long as some client's writes fail in a site that \
-                    reaches the quorum."
+                    reaches the quorum. A dash there means that no such site has workers."
         .to_owned();
     if check.rows.iter().flat_map(|row| &*row.cases).any(|case| !case.leader_placed) {
         text += " A ? marks a place to which the leadership would not always move.";

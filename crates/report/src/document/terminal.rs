@@ -1,10 +1,12 @@
 //! Sections as text that fits a terminal and reads without its colours.
 
-use comfy_table::{ContentArrangement, presets};
+use comfy_table::{ColumnConstraint, ContentArrangement, Width, presets};
+use textwrap::core::display_width;
 
 use super::{Block, ExpectationRow, Prose, Section, Span, Style, Table};
 use crate::text::{BAD, GOOD, HEADING, WARNING, WIDTH, hanging, paint, plain, plain_lines};
 
+const PADDING: usize = 2;
 /// A little deeper than the expectation above it.
 const EVIDENCE_INDENT: &str = "                     ";
 
@@ -71,7 +73,22 @@ fn table(Table { columns, rows }: &Table) -> String {
     for row in rows {
         table.add_row(row.cells.iter().map(|cell| plain_lines(cell)));
     }
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((2, 0)));
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((PADDING as u16, 0)));
+    let widths = table.column_max_content_widths().into_iter().map(usize::from);
+    let must_wrap = widths.map(|width| PADDING + width).sum::<usize>() > WIDTH;
+    let longest_word = |at: usize| {
+        let cells = rows.iter().filter_map(|row| row.cells.get(at)).chain(columns.get(at));
+        PADDING + cells.flat_map(|it| it.split_whitespace()).map(display_width).max().unwrap_or(0)
+    };
+    // No word is broken, unless the longest of each column do not fit side by side.
+    if must_wrap && (0..columns.len()).map(longest_word).sum::<usize>() <= WIDTH {
+        for column in table.column_iter_mut() {
+            let least = longest_word(column.index);
+            if least > WIDTH / columns.len() {
+                column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(least as u16)));
+            }
+        }
+    }
     table.trim_fmt() + "\n"
 }
 

@@ -30,6 +30,11 @@ pub(super) fn assumptions(whole: &Topology, subject: &Subject) -> Vec<String> {
     assume(has_api, &way_to_the_api(subject));
     let grace = format_duration(subject.settings.node_grace());
     assume(has_api, &format!("a node is NotReady after {grace} of silence"));
+    let mut workers = whole.nodes.values().filter(|node| !is_control_plane(node));
+    assume(
+        has_api && workers.any(|node| !node.domains.is_empty()),
+        "workers fail only with their site, and not with their own domains",
+    );
     assume(has_api, "no liveness probe restarts an API server whose etcd fails");
     assume(!has_api, "no API server is listed, so the API is not judged");
     assumptions

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use quorumlab_model::Name;
+use quorumlab_model::kubernetes::POD_TOLERATION;
 use quorumlab_model::scenario::{Comparison, Expectation};
 use quorumlab_model::topology::{Holding, NodeRole};
 use quorumlab_model::units::{Share, Span};
@@ -56,22 +57,28 @@ impl Subject {
 }
 
 impl Trial<'_> {
-    /// Whether a path still leads from the site to a voter through which writes commit.
-    fn reaches_quorum(&self, site: &Name, writes: &Reach) -> bool {
+    /// Whether a path still leads from the site to this node.
+    fn reaches(&self, site: &Name, node: &Name) -> bool {
         let (topology, effect) = (&self.subject.topology, self.effect);
-        writes.always.iter().chain(&writes.sometimes).any(|voter| {
-            let Some(there) = self.subject.site_of(voter).filter(|it| *it != site) else {
-                return true;
-            };
-            !effect.confined.contains(voter)
-                && topology.route(site, there).is_some_and(|route| {
-                    route.links.iter().all(|link| !effect.links.contains(link))
-                        && route.through_sites.iter().all(|site| !effect.sites.contains(site))
-                })
-        })
+        let Some(there) = self.subject.site_of(node).filter(|it| *it != site) else { return true };
+        !effect.confined.contains(node)
+            && topology.route(site, there).is_some_and(|route| {
+                route.links.iter().all(|link| !effect.links.contains(link))
+                    && route.through_sites.iter().all(|site| !effect.sites.contains(site))
+            })
     }
 
-    /// The cluster, with the virtual address on an API server that the failure puts out of service.
+    fn reaches_quorum(&self, site: &Name, writes: &Reach) -> bool {
+        writes.always.iter().chain(&writes.sometimes).any(|voter| self.reaches(site, voter))
+    }
+
+    fn sites_with_workers(&self) -> Vec<Name> {
+        let mut sites = self.subject.topology.sites();
+        sites.retain(|site| self.subject.has_workers_in(site) && !self.effect.sites.contains(site));
+        sites
+    }
+
+    /// The cluster, with the virtual address where the failure does the most harm.
     pub fn staged(&self, writes: &Reach, controllers: Controllers) -> Subject {
         let (mut staged, topology) = (self.subject.clone(), &self.subject.topology);
         let servers =
@@ -83,7 +90,12 @@ impl Trial<'_> {
         });
         // Only controllers that keep their power can be seen to restart.
         hit.sort_by_key(|(name, _)| self.effect.dark.contains(*name));
-        let address = hit.iter().find(|(_, node)| topology.may_hold_address(node));
+        // A holder that keeps its lease is the worst for the workers that cannot reach it.
+        let mut served = self.sites_with_workers();
+        served.retain(|site| self.reaches_quorum(site, writes));
+        let remote = spared.iter().filter(|it| served.iter().any(|site| !self.reaches(site, it.0)));
+        let mut holders = remote.chain(&hit).chain(&spared);
+        let address = holders.find(|(_, node)| topology.may_hold_address(node));
         let controllers =
             if controllers == Controllers::Hit { hit.first() } else { spared.first() };
         for (name, node) in &mut staged.topology.nodes {
@@ -105,8 +117,7 @@ impl Trial<'_> {
     }
 
     pub fn ask_about_clients(&self, writes: &Reach, script: &mut Script) -> Vec<SiteMarks> {
-        let mut sites = self.subject.topology.sites();
-        sites.retain(|site| self.subject.has_workers_in(site) && !self.effect.sites.contains(site));
+        let sites = self.sites_with_workers();
         let mut steady =
             |site| self.reaches_quorum(site, writes).then(|| script.expect(self.steady(site)));
         let steady = Vec::from_iter(sites.iter().map(&mut steady));
@@ -128,7 +139,8 @@ impl Trial<'_> {
             if found.outages.is_some() {
                 script.expect(self.steady(&found.site));
             }
-            if found.not_ready.is_some_and(|it| it.lasts) {
+            // Elsewhere it depends on the moment whether a node is marked, and when.
+            if found.not_ready.is_some() && !found.reaches_quorum {
                 script.expect(self.not_ready(&found.site));
             }
             if found.is_never_steady() {
@@ -147,12 +159,17 @@ impl Trial<'_> {
 impl SiteMarks {
     pub fn read(&self, runs: &[Readings]) -> SiteService {
         let marked = runs.iter().filter_map(|run| self.not_ready.time(run)).min();
-        let lasts = runs.iter().any(|run| !self.ready_at_end.held(run));
+        let outages = self.steady.and_then(|mark| mark.times(runs));
+        let outlasts_pods =
+            |after| outages.iter().flatten().any(|it| *it >= after + POD_TOLERATION);
+        let stays = runs.iter().any(|run| !self.ready_at_end.held(run));
+        let not_ready =
+            marked.map(|after| NotReady { after, lasts: stays || outlasts_pods(after) });
         SiteService {
             site: self.site.clone(),
             reaches_quorum: self.steady.is_some(),
-            outages: self.steady.and_then(|mark| mark.times(runs)),
-            not_ready: marked.map(|after| NotReady { after, lasts }),
+            outages,
+            not_ready,
         }
     }
 }

@@ -13,6 +13,8 @@ use crate::subject::{Subject, is_control_plane};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Member,
+    /// A machine with an API server and no member.
+    ApiServer,
     Domain(DomainKind),
     Site,
     Link,
@@ -26,10 +28,17 @@ impl Kind {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Member => "member",
+            Self::ApiServer => "api-server",
             Self::Domain(kind) => kind.as_str(),
             Self::Site => "site",
             Self::Link => "link",
         }
+    }
+
+    /// Whether the nodes in such a domain keep running, and lose their network.
+    pub fn cuts_off(self) -> bool {
+        use DomainKind::{Carrier, Nat, Switch, Vpn};
+        matches!(self, Self::Domain(Switch | Nat | Vpn | Carrier))
     }
 
     /// Whether its effect depends on which site each node is in.
@@ -72,6 +81,17 @@ impl Fault {
         faults.filter(|fault| is_placed || !fault.needs_sites(topology)).collect()
     }
 
+    /// Those, and the machines whose loss only the API can feel.
+    pub(crate) fn all_with_api_servers(subject: &Subject) -> Vec<Self> {
+        let nodes = subject.topology.nodes.iter();
+        let servers = nodes.filter(|(_, node)| is_control_plane(node) && !node.is_member());
+        let servers = servers.map(|(name, _)| Self { kind: Kind::ApiServer, name: name.clone() });
+        let mut faults = Self::all(subject);
+        let members = faults.iter().take_while(|it| it.kind == Kind::Member).count();
+        faults.splice(members..members, servers);
+        faults
+    }
+
     /// A domain does if it takes a link or a gateway with it.
     pub(crate) fn needs_sites(&self, topology: &Topology) -> bool {
         let effect = Effect::of(topology, std::slice::from_ref(self));
@@ -80,7 +100,9 @@ impl Fault {
 
     pub(super) fn action(&self) -> Action {
         match self.kind {
-            Kind::Member | Kind::Site => Action::PowerOff(self.name.clone().into()),
+            Kind::Member | Kind::ApiServer | Kind::Site => {
+                Action::PowerOff(self.name.clone().into())
+            }
             Kind::Domain(_) | Kind::Link => Action::Fail(self.name.clone()),
         }
     }
@@ -88,7 +110,7 @@ impl Fault {
 
 pub(crate) fn failures(faults: &[Fault]) -> Vec<Failure> {
     let failure = |Fault { kind, name }: Fault| match kind {
-        Kind::Member => Failure::Member(name),
+        Kind::Member | Kind::ApiServer => Failure::Member(name),
         Kind::Domain(_) => Failure::Domain(name),
         Kind::Site => Failure::Site(name),
         Kind::Link => Failure::Link(name),
@@ -127,7 +149,7 @@ impl Effect {
         let mut domains = BTreeSet::new();
         for Fault { kind, name } in faults {
             match kind {
-                Kind::Member => _ = effect.dark.insert(name.clone()),
+                Kind::Member | Kind::ApiServer => _ = effect.dark.insert(name.clone()),
                 Kind::Domain(_) => domains.extend(topology.failing_with(name)),
                 Kind::Site => _ = effect.sites.insert(name.clone()),
                 Kind::Link => _ = effect.links.insert(name.clone()),

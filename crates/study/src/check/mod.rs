@@ -10,6 +10,8 @@ mod suggest;
 mod survey;
 mod trial;
 
+use std::sync::Arc;
+
 use quorumlab_judge::outcome::RunError;
 use quorumlab_model::quorum::quorum;
 use quorumlab_model::topology::{Domain, Node, NodeRole};
@@ -42,7 +44,7 @@ pub fn check(
     // The probes are load enough, and an idle cluster is several times cheaper to simulate.
     let idle = subject.by_default(Setting::Writes(Rate::default()))?;
     let mut staged = with_somewhere_for_workers(idle.clone());
-    let singles = Fault::all(&subject);
+    let singles = Fault::all_with_api_servers(&subject);
     let bystanders = bystanders(topology, &subject);
     let mut list = combinations(&subject.topology, &singles, depth)?;
     if let Some(fault) = bystanders.first() {
@@ -63,7 +65,16 @@ pub fn check(
     };
     let mut rows = survey.rows(list)?;
     if let Some(shared) = rows.pop_if(|_| !bystanders.is_empty()) {
-        let row = |fault| Row { faults: vec![fault], is_bystander: true, ..shared.clone() };
+        // The runs have no machine for each worker, and so cannot cut some of them off.
+        let unjudged = shared.cases.iter().cloned().map(|mut case| {
+            case.service.iter_mut().for_each(|service| service.api = None);
+            Case { sites: None, ..case }
+        });
+        let unjudged: Arc<[Case]> = unjudged.collect();
+        let row = |fault: Fault| {
+            let cases = if fault.kind.cuts_off() { &unjudged } else { &shared.cases }.clone();
+            Row { faults: vec![fault], is_bystander: true, cases, ..shared.clone() }
+        };
         rows.splice(singles.len()..singles.len(), bystanders.into_iter().map(row));
     }
 

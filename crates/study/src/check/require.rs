@@ -50,7 +50,7 @@ impl Requirement {
     pub fn resolve(&mut self, topology: &Topology) -> Result<(), InputError> {
         let Self::One(Fault { kind, name }) = self else { return Ok(()) };
         let names = match *kind {
-            Kind::Member => topology.members(),
+            Kind::Member | Kind::ApiServer => topology.members(),
             Kind::Site => topology.sites(),
             Kind::Link => topology.effective_links().into_keys().collect(),
             Kind::Domain(kind) => {
@@ -93,6 +93,8 @@ pub enum Shortfall {
     Undeclared(Kind),
     /// There is no API server, or the site of one or of the balancer is unknown.
     ApiNotJudged,
+    /// No single failure leaves a quorum that workers reach.
+    ApiNeverTried,
     /// After each of these, the API is never steady in those sites.
     NeverSteady(Vec<(Vec<Fault>, Vec<Name>)>),
 }
@@ -143,15 +145,19 @@ impl Check {
         });
         let unsteady = Vec::from_iter(unsteady.filter(|(_, sites)| !sites.is_empty()));
         let unplaced = self.subject.unplaced_voters();
-        let mut cases = self.rows.iter().flat_map(|row| &*row.cases);
+        let mut cases =
+            self.rows.iter().filter(|row| !row.is_bystander).flat_map(|row| &*row.cases);
         if !fatal.is_empty() {
             Some(Shortfall::Fatal(fatal))
         } else if !unsteady.is_empty() {
             Some(Shortfall::NeverSteady(unsteady))
         } else if !unplaced.is_empty() {
             Some(Shortfall::UnknownSite(unplaced))
+        } else if cases.any(|case| case.api().is_none()) {
+            Some(Shortfall::ApiNotJudged)
         } else {
-            cases.any(|case| case.api().is_none()).then_some(Shortfall::ApiNotJudged)
+            let mut judged = rows.filter(|row| !row.is_bystander).filter_map(Row::api_outage);
+            judged.next().is_none().then_some(Shortfall::ApiNeverTried)
         }
     }
 

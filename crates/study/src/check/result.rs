@@ -136,8 +136,15 @@ impl Row {
 
     /// The sites whose workers have power and lose the API altogether, although writes resume.
     pub fn cut_off_from_api(&self, subject: &Subject) -> BTreeSet<&Name> {
-        let apis = self.cases.iter().filter(|it| it.survives()).filter_map(Case::api);
-        let sites = apis.flat_map(|api| api.from.never.iter().chain(&api.from.sometimes));
+        let sites = self.cases.iter().filter(|it| it.survives()).flat_map(|case| {
+            let lacking = case
+                .api()
+                .into_iter()
+                .flat_map(|it| it.from.never.iter().chain(&it.from.sometimes));
+            let steady = case.sites.iter().flatten().filter(|it| it.outages.is_some());
+            let steady = Vec::from_iter(steady.map(|it| &it.site));
+            lacking.filter(move |site| !steady.contains(site))
+        });
         let is_stand_in = subject.topology.sites().is_empty();
         sites.filter(|site| is_stand_in || subject.has_workers_in(site)).collect()
     }
@@ -217,7 +224,7 @@ impl SiteService {
 pub struct NotReady {
     /// When the first node was marked.
     pub after: Duration,
-    /// Whether one was still so at the end of the run.
+    /// Whether one was still so at the end of the run, or the outage outlasted its pods.
     pub lasts: bool,
 }
 

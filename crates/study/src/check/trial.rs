@@ -155,7 +155,9 @@ impl Trial<'_> {
             matches!(balancer.proxy(self.subject.settings.preset), None | Some(Proxy::Nginx));
         let within =
             self.subject.patience() + if is_quick { Duration::ZERO } else { HEALTH_CHECKS };
-        let within = within + self.subject.lease();
+        // Whoever takes a virtual address over may first have to give up on a dead member.
+        let lease = self.subject.lease();
+        let within = within + lease + lease.min(LEASE);
         Expectation::ApiUp { from, within: Span::Fixed(within.max(LEASE)) }
     }
 
@@ -195,8 +197,13 @@ impl Trial<'_> {
     fn findings(&self, writes: &Reach, steps_down: bool, service: Option<&Service>) -> Script {
         let (mut script, _) = self.opening();
         let patience = self.subject.patience();
-        let api =
+        let mut api =
             service.and_then(|it| it.api.as_ref()).map(|it| it.from.clone()).unwrap_or_default();
+        // A virtual address is staged for the workers. What other sites get is up to its next holder.
+        for sites in [&mut api.always, &mut api.never] {
+            sites
+                .retain(|site| self.subject.lease().is_zero() || self.subject.has_workers_in(site));
+        }
         if steps_down {
             script.expect(self.steps_down());
         }

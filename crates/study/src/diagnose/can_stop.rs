@@ -107,7 +107,7 @@ fn simulate(
     // What holds only workers has no part in a run.
     let topology = &standing.topology;
     faults.retain(|fault| match fault.kind {
-        Kind::Member => {
+        Kind::Member | Kind::ApiServer => {
             topology.nodes.get(&fault.name).is_some_and(|it| it.is_member() && it.started)
         }
         Kind::Domain(_) => topology.domains.contains_key(&fault.name),

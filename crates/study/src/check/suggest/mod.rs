@@ -68,7 +68,8 @@ pub(super) fn suggestions(
 }
 
 fn fatal_in_runs(rows: &[Row]) -> BTreeSet<Fault> {
-    rows.iter().filter(|row| !row.survives()).filter_map(Row::lone_fault).cloned().collect()
+    let fatal = rows.iter().filter(|row| !row.survives()).filter_map(Row::lone_fault);
+    fatal.filter(|fault| fault.kind != Kind::ApiServer).cloned().collect()
 }
 
 /// Fewest edits first.
