@@ -24,6 +24,9 @@ const FAULTS: &str = "let victim = leader\npower-off victim\nwait 5s\npower-on v
 const RUNBOOK: &str = "cluster 2+2+1\npower-off a2\nwait 10s\nremove a2\nadd learner a3 in a\n\
                        wait 5s\npromote a3\nstop b1\n";
 
+const WINDOW: &str = "cluster 2+1\nstop a1\nwait 20m\nstart a1\nstop a2\nwait 1m\nstart a2\n\
+                      stop b1\nstart b1\n";
+
 /// Health checks name no version, so the way out is also tried under each one.
 const ONE_DOWN: &str = "\
 a1, started, cp1, http://192.0.2.1:2380, http://192.0.2.1:2379, false
@@ -182,6 +185,41 @@ fn command_targets(bench: &mut Bench) {
     bench.at_most("  peak MB", large.peak_megabytes, 1000.0);
 }
 
+fn operator_targets(bench: &mut Bench) {
+    let rehearse = |bench: &Bench, text: &str| {
+        median(&mut quorumlab(&["rehearse", &bench.file("r.scenario", text), "--jobs", "2"]))
+            .cpu_seconds
+    };
+    bench.at_most(
+        "rehearse a window with a wait of 20 min: CPU seconds",
+        rehearse(bench, WINDOW),
+        15.0,
+    );
+    let rounds = |count| {
+        format!(
+            "cluster 1+1+1\n{}",
+            "stop a1\nstart a1\nwait 5s\nstop b1\nstart b1\n".repeat(count)
+        )
+    };
+    let growth = rehearse(bench, &rounds(10)) / rehearse(bench, &rounds(1));
+    bench.at_most("CPU time of rehearsing ten times the steps", growth, 12.0);
+
+    let moved = ["d", "d", "e", "e", "f"].iter().enumerate();
+    let moved: String =
+        moved.map(|(number, site)| format!("nodes.new{number}.site = '{site}'\n")).collect();
+    let plan = median(&mut quorumlab(&[
+        "plan",
+        "2+2+1",
+        "--to",
+        &bench.file("to.toml", &moved),
+        "--jobs",
+        "2",
+    ]));
+    bench.at_most("plan moving five voters to three new sites: seconds", plan.wall_seconds, 10.0);
+    let layouts = median(&mut quorumlab(&["layouts", "2+1", "1+1+1", "2+2+1", "--jobs", "2"]));
+    bench.at_most("compare three layouts: seconds", layouts.wall_seconds, 10.0);
+}
+
 fn memory_targets(bench: &mut Bench) {
     let day = once(&mut bench.run(3, 10, "wait 24h", 1, 1));
     bench.at_most("a simulated day: peak MB", day.peak_megabytes, 200.0);
@@ -201,6 +239,7 @@ fn main() -> ExitCode {
     speed_targets(&mut bench);
     two_core_target(&mut bench);
     command_targets(&mut bench);
+    operator_targets(&mut bench);
     if !asked("quick") {
         memory_targets(&mut bench);
     }

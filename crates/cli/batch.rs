@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use indicatif::ProgressBar;
 use quorumlab_etcd::Etcd;
 use quorumlab_judge::{Lab, RunError};
 use quorumlab_model::Plan;
@@ -32,7 +33,7 @@ impl Job {
         &self,
         real: Option<&Etcd>,
         recording: Recording,
-        on_run_done: &(dyn Fn() + Sync),
+        bar: &ProgressBar,
     ) -> Result<Run, RunError> {
         let simulator = Simulator::default();
         let lab = real.map_or::<&dyn Lab, _>(&simulator, |etcd| etcd);
@@ -41,7 +42,8 @@ impl Job {
             (plan.settings.etcd_version, plan.settings.etcd_version_given) = (etcd.version(), true);
         }
         let seeds = first_seed..first_seed + self.runs();
-        let (summary, recorded) = sweep(lab, &plan, seeds, recording, on_run_done)?;
+        let (summary, recorded) =
+            sweep(&progress::Timed::new(lab, bar), &plan, seeds, recording, &|| bar.inc(1))?;
         let (skipped, replay) = (self.skipped.clone(), self.replay.clone());
         let etcd = real.map(Etcd::version);
         Ok(Run { plan, etcd, first_seed, skipped, summary, recorded, replay })
@@ -50,10 +52,7 @@ impl Job {
 
 pub fn run(real: Option<&Etcd>, jobs: Vec<Job>, recording: Recording) -> Result<Vec<Run>, Error> {
     let bar = progress::bar(jobs.iter().map(Job::runs).sum(), "runs");
-    let runs = jobs
-        .into_par_iter()
-        .with_max_len(1)
-        .map(|job| Ok(job.run(real, recording, &|| bar.inc(1))?));
+    let runs = jobs.into_par_iter().with_max_len(1).map(|job| Ok(job.run(real, recording, &bar)?));
     // Gathered first, so that the error reported does not depend on which thread was quicker.
     let runs: Vec<_> = runs.collect();
     drop(bar);

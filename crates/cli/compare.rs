@@ -196,7 +196,7 @@ fn confirm_all(
     queue.sort_by_key(|(_, (sim, _))| Reverse(sim.plan.fixed_time()));
     let pairs = queue.into_iter().par_bridge().map(|(place, (sim, subject))| {
         let Subject { job, case, file } = subject;
-        let attempt = || job.run(Some(etcd), Recording::Never, &|| bar.inc(1));
+        let attempt = || job.run(Some(etcd), Recording::Never, &bar);
         let confirm = || -> Result<Pair, Error> {
             let mut pair = Pair::new(sim, attempt()?);
             while pair.wants_repeat(best_of) {

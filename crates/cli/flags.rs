@@ -114,6 +114,14 @@ impl Overrides {
     }
 }
 
+/// From 0 to 1.
+pub fn share(text: &str) -> Result<f64, &'static str> {
+    let (number, whole) =
+        text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let share = number.trim().parse::<f64>().ok().map(|number| number / whole);
+    share.filter(|it| (0.0..=1.0).contains(it)).ok_or("give 0% to 100%, as in 99.9%, or 0 to 1")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -12,9 +12,11 @@ mod explore;
 mod flags;
 mod history;
 mod import;
+mod layouts;
 mod lessons;
 mod logging;
 mod output;
+mod plan;
 mod play;
 mod progress;
 mod rehearse;
@@ -59,6 +61,8 @@ enum Command {
     Run(run::Args),
     Sizes(sizes::Args),
     Tune(tune::Args),
+    Layouts(layouts::Args),
+    Plan(plan::Args),
     Rehearse(rehearse::Args),
     Compare(compare::Args),
     Schema(schema::Args),
@@ -79,6 +83,8 @@ impl Command {
             Self::Run(args) => run::execute(args),
             Self::Sizes(args) => sizes::execute(args),
             Self::Tune(args) => tune::execute(args),
+            Self::Layouts(args) => layouts::execute(args),
+            Self::Plan(args) => plan::execute(args),
             Self::Rehearse(args) => rehearse::execute(args),
             Self::Compare(args) => compare::execute(args),
             Self::Schema(args) => schema::execute(args),

@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use quorumlab_report::{Replay, rehearse as report};
 use quorumlab_sim::Simulator;
-use quorumlab_study::rehearse::{rehearse, rehearsed_steps};
+use quorumlab_study::rehearse::{phases, rehearse};
 
 use crate::exit::{Error, Exit};
 use crate::flags::{Html, Junit, Runs};
 use crate::output::{self, Outputs};
-use crate::progress;
+use crate::progress::{self, Timed};
 
 const SEEDS: u64 = 3;
 
@@ -36,9 +36,9 @@ pub fn execute(args: Args) -> Result<Exit, Error> {
     let html = outputs.optional(&args.html.html)?;
     args.runs.jobs.apply()?;
 
-    let steps = rehearsed_steps(&plan)?.len() as u64;
-    let bar = progress::bar(steps * (seeds.end - seeds.start), "steps");
-    let rehearsal = rehearse(&Simulator::default(), &plan, seeds, &|| bar.inc(1))?;
+    let bar = progress::bar(phases(&plan)? * (seeds.end - seeds.start), "steps");
+    let simulator = Simulator::default();
+    let rehearsal = rehearse(&Timed::new(&simulator, &bar), &plan, seeds, &|| bar.inc(1))?;
     drop(bar);
 
     let replay = Replay::new("rehearse", &plan.scenario.source.name, args.runs.overrides.words());

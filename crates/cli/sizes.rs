@@ -4,6 +4,7 @@ use quorumlab_report::sizes as report;
 use quorumlab_study::sizes::sizes;
 
 use crate::exit::{Error, Exit};
+use crate::flags::share;
 use crate::output;
 use crate::study::Study;
 
@@ -21,13 +22,6 @@ pub struct Args {
     max: u8,
     #[command(flatten)]
     study: Study,
-}
-
-fn share(text: &str) -> Result<f64, &'static str> {
-    let (number, whole) =
-        text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
-    let share = number.trim().parse::<f64>().ok().map(|number| number / whole);
-    share.filter(|it| (0.0..=1.0).contains(it)).ok_or("give 0% to 100%, as in 99.9%, or 0 to 1")
 }
 
 pub fn execute(args: Args) -> Result<Exit, Error> {

@@ -29,7 +29,17 @@ pub struct ClusterArgs {
 
 impl ClusterArgs {
     pub fn load(&self) -> Result<Loaded, InputError> {
-        load_cluster(&self.cluster, Path::new(""), &self.site)
+        self.load_other(&self.cluster)
+    }
+
+    /// The `--site` flags again, for a command that repeats a study.
+    pub fn site_words(&self) -> impl Iterator<Item = String> {
+        self.site.iter().flat_map(|rule| ["--site".into(), rule.to_string()])
+    }
+
+    /// Another cluster, placed by the same `--site` flags.
+    pub fn load_other(&self, cluster: &[String]) -> Result<Loaded, InputError> {
+        load_cluster(cluster, Path::new(""), &self.site)
     }
 }
 
@@ -72,7 +82,8 @@ impl Study {
             Progress::Planned { runs } => bar.inc_length(runs),
             Progress::Ran => bar.inc(1),
         };
-        let lab = Simulator::default();
+        let simulator = Simulator::default();
+        let lab = progress::Timed::new(&simulator, &bar);
         let bench = Bench::new(&lab, seeds, &on_progress);
         Ok((work(&bench, &flags)?, bench.effort()))
     }

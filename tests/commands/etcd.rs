@@ -144,3 +144,22 @@ fn a_generated_case_that_keeps_differing_is_saved_and_passes_in_the_simulator() 
     assert_eq!(compared["case"]["scenario"], folder.read("found/case-3.scenario"));
     folder.run("run found").exits(0);
 }
+
+#[test]
+#[ignore = "needs etcd"]
+fn three_plans_lose_no_write_on_etcd_and_pause_for_less_than_an_election() {
+    let folder = Folder::new();
+    for (number, goal) in ["2+1 --to 1+1+1", "3 --to 1", "2+1 --maintain a1,b"].iter().enumerate() {
+        let file = format!("{number}.scenario");
+        folder.run(&format!("plan {goal} --seeds 1 --out {file}")).exits(0);
+        let scenario = folder.read(&file);
+        assert!(
+            scenario.ends_with("expect lost-writes = 0\nexpect write-gap <= 2s\n"),
+            "{scenario}"
+        );
+    }
+    folder
+        .run("compare . --jobs 3 --sim-seeds 2 --best-of 3")
+        .exits(0)
+        .prints(&["passes on both"; 3]);
+}

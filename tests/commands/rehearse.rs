@@ -7,7 +7,7 @@ fn rehearse(runbook: &str, flags: &str) -> Ran {
 }
 
 /// One key of each entry of a list.
-fn column(report: &Value, list: &str, key: &str) -> Value {
+pub fn column(report: &Value, list: &str, key: &str) -> Value {
     report[list].as_array().unwrap().iter().map(|entry| entry[key].clone()).collect()
 }
 
@@ -209,4 +209,71 @@ fn promoting_a_dead_learner_warns_where_it_costs_writes_or_the_tolerance() {
 
     let young = format!("cluster 3\nset log-index 0\n{join}promote n\n");
     assert_eq!(warnings(&young, "", "dead-learner"), []);
+}
+
+const SHARED_HOST: &str = "cluster inline
+nodes.cp1 = { site = 'dc', domains = ['pve1'] }
+nodes.cp2.site = 'dc'
+nodes.cp3.site = 'dc'
+nodes.new = { site = 'dc', roles = ['spare'], domains = ['pve1'] }
+domains.pve1 = { kind = 'host', within = ['feed'] }
+domains.feed.kind = 'power'
+end
+add member new in dc
+wait 10s
+remove cp3
+";
+
+#[test]
+fn a_domain_is_fatal_once_a_spare_has_joined_in_it() {
+    let report = rehearse(SHARED_HOST, "--json --seeds 1").exits(0).json();
+    assert_eq!(report["steps"][2]["fatal"], json!(["dc", "feed", "pve1"]));
+    let [(11, message)] = &warnings(SHARED_HOST, "", "weaker-layout")[..] else { panic!() };
+    assert!(message.contains("power feed or host pve1"), "{message}");
+    assert_eq!(warnings(&SHARED_HOST.replace("remove cp3", "remove cp1"), "", "weaker-layout"), []);
+}
+
+#[test]
+fn a_restart_must_wait_for_the_last_member_to_be_back() {
+    let runbook = |gate: &str| format!("cluster 3\nstop a1\nstart a1\n{gate}\nstop a2\nstart a2\n");
+    let [(5, message)] = &warnings(&runbook(""), "", "not-back-yet")[..] else { panic!() };
+    assert!(message.contains("does not wait for a1"), "{message}");
+    rehearse(&runbook(""), "--seeds 1 --set start-up=30s").exits(1).prints(&["stop a2 OUTAGE"]);
+    let gated = runbook("expect converged within 60s");
+    assert_eq!(warnings(&gated, "--set start-up=30s", "not-back-yet"), []);
+    assert_eq!(warnings(&runbook("").replace("cluster 3", "cluster 5"), "", "not-back-yet"), []);
+}
+
+#[test]
+fn no_request_goes_to_the_member_that_was_just_removed() {
+    let runbook = "cluster 5\nset etcd-version 3.6.11\nelect a1\nremove a1\nadd learner b1 in b\n";
+    let report = rehearse(runbook, "--json --seeds 2").json();
+    assert!(!report["steps"][2]["error"].to_string().contains("connection"), "{report}");
+}
+
+#[test]
+fn the_work_grows_with_the_steps_and_not_with_a_wait() {
+    let simulated = |steps: &str| {
+        let report = rehearse(&format!("cluster 3\nset writes 2/s\n{steps}"), "--json --seeds 1");
+        report.exits(0).json()["simulated_ms"].as_f64().unwrap() / 1000.0
+    };
+    let round = "stop a1\nstart a1\nwait 6s\nelect a2\nwait 6s\n";
+    assert!(simulated(&round.repeat(10)) < 12.0 * simulated(round));
+    let patch = |wait| simulated(&format!("stop a1\nwait {wait}\nstart a1\nwait 6s\nstop a2\n"));
+    assert!((patch("620s") - patch("20s") - 600.0).abs() < 30.0);
+}
+
+#[test]
+fn a_short_cut_hides_nothing_that_a_long_absence_causes() {
+    // After a minute a1 needs the whole store, and until it has that a2 cannot be spared.
+    let runbook = "cluster 1+1+1\nset data 1GB\nset writes 100/s\nset start-up 0s\nset etcd-version 3.6.11\n\
+                   link a all bandwidth 200Mbit\nelect c1\nstop a1\nwait 60s\nstart a1\nstop b1\n";
+    rehearse(runbook, "--seeds 1").exits(1).prints(&["stop b1 OUTAGE"]);
+    // Only once the death has been noticed is the removal refused.
+    let runbook = "cluster 3\nset writes 2/s\nset etcd-version 3.6.11\nelect a1\npower-off a3\nwait 10m\nremove a2\n";
+    let report = rehearse(runbook, "--json --seeds 1").exits(1).json();
+    assert_eq!(
+        (&report["steps"][3]["outcome"], &report["steps"][3]["writes_stop"]),
+        (&json!("refused"), &json!(false))
+    );
 }

@@ -151,6 +151,33 @@ fn every_procedure(distribution: &'static str, minor: u8, names: [&'static str; 
     operator.cluster.assert_whole();
     assert_eq!(revision(&mut operator.cluster) > before + 1000, minor == 5);
     assert_eq!(operator.untried(), [""; 0]);
+    plans(operator, minor);
+}
+
+/// A maintenance window, a shrink and, where no installer is needed for it, the way back.
+fn plans(operator: &mut Operator, minor: u8) {
+    let distribution = operator.cluster.distribution;
+    let version = operator.cluster.status(0)["version"].as_str().unwrap().to_owned();
+    let three = operator.cluster.must(0, "member list -w json");
+    let (preset, [all, fewer]) = match (distribution, minor) {
+        ("etcd", 4) => (String::new(), ["3", "2"]),
+        ("etcd", _) => (String::new(), ["three.json", "two.toml"]),
+        _ => (format!("--set preset={distribution}"), ["three.json", "two.toml"]),
+    };
+    let mut follow = |goal: String| {
+        let files = [("three.json", &*three), ("two.toml", "nodes = { a1 = {}, a2 = {} }")];
+        operator.page =
+            Page::of("plan", &format!("{goal} {preset} --set etcd-version={version}"), &files);
+        operator.follow("Carry out the plan", Cast { concerned: &[2], working: 1 });
+        assert_eq!(operator.untried(), [""; 0]);
+        operator.cluster.must(1, "member list").lines().count()
+    };
+    assert_eq!(follow(format!("{all} --maintain a1,a3")), 3);
+    assert_eq!(follow(format!("{all} --to {fewer}")), 2);
+    if distribution == "etcd" {
+        assert_eq!(follow(format!("{fewer} --to {all}")), 3);
+        operator.cluster.assert_whole();
+    }
 }
 
 macro_rules! on_real_etcd {

@@ -1,4 +1,4 @@
-//! Takes the commands out of the page that `check --runbook` writes, and tries them.
+//! Takes the commands out of the pages that `check` and `plan` write with `--runbook`, and tries them.
 
 #![cfg(target_os = "linux")]
 

@@ -42,11 +42,15 @@ pub enum Mark {
 impl Page {
     /// Runs `quorumlab check` in a folder that holds these files.
     pub fn write(arguments: &str, files: &[(&str, &str)]) -> Self {
+        Self::of("check", arguments, files)
+    }
+
+    pub fn of(command: &str, arguments: &str, files: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
         let ran = Command::new(env!("CARGO_BIN_EXE_quorumlab"))
             .current_dir(&folder)
-            .args(format!("check {arguments} --seeds 1 --runbook page.md").split_whitespace())
+            .args(format!("{command} {arguments} --seeds 1 --runbook page.md").split_whitespace())
             .output()
             .unwrap();
         assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));

@@ -22,8 +22,12 @@ fn parses(sandbox: &mut Sandbox, script: &str) -> Result<(), String> {
 }
 
 fn only_parsed(preset: &str) -> Vec<String> {
-    let page = Page::write(&format!("c.toml --set preset={preset}"), &[("c.toml", CLUSTER)]);
-    let marked = page.blocks().filter(|block| block.mark == Mark::OnlyParsed);
+    let files = [("c.toml", CLUSTER), ("to.toml", &CLUSTER.replace("a3", "a4"))];
+    let asked = [("check", ""), ("plan", "--maintain a1"), ("plan", "--to to.toml")];
+    let pages = asked.map(|(command, goal)| {
+        Page::of(command, &format!("c.toml {goal} --set preset={preset}"), &files)
+    });
+    let marked = pages.iter().flat_map(Page::blocks).filter(|block| block.mark == Mark::OnlyParsed);
     let mut blocks: Vec<_> = marked.map(|block| block.text.clone()).collect();
     blocks.sort();
     blocks.dedup();

@@ -65,7 +65,8 @@ impl Loaded {
 
 /// Thousands of plain workers would drown the reminders that matter.
 fn lacks_site(node: &Node) -> bool {
-    node.site.is_none() && node.roles.iter().any(|role| *role != NodeRole::Worker)
+    node.site.is_none()
+        && node.roles.iter().any(|role| !matches!(role, NodeRole::Worker | NodeRole::Spare))
 }
 
 /// Wraps the text. A line break in a file's name must not end the comment.

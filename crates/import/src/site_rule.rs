@@ -1,5 +1,6 @@
 //! `--site NAME=PATTERN`, for the many files that name no sites.
 
+use std::fmt;
 use std::net::IpAddr;
 use std::str::FromStr;
 
@@ -20,6 +21,12 @@ pub struct SiteRule {
     site: String,
     globs: Vec<Pattern>,
     networks: Vec<IpNet>,
+}
+
+impl fmt::Display for SiteRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.written)
+    }
 }
 
 impl FromStr for SiteRule {

@@ -18,6 +18,9 @@ pub trait Lab: Sync {
     fn unsupported(&self, _plan: &Plan) -> Option<String> {
         None
     }
+
+    /// A run has covered this much more. It is told every few seconds of a run's own time.
+    fn time_passed(&self, _time: Duration) {}
 }
 
 /// The machines of a run begin with power, no paths between them, and no member started.

@@ -54,6 +54,7 @@ pub fn machines(plan: &Plan) -> Vec<Machine> {
 pub fn newcomer(plan: &Plan, name: &Name, site: &Name) -> Machine {
     let mut roles = plan.topology.nodes.values().map(|node| &node.roles);
     let stacked = roles.any(|it| it.contains(&NodeRole::Voter) && it.contains(&NodeRole::Api));
+    let declared = plan.topology.nodes.get(name);
     Machine {
         name: name.clone(),
         site: Some(site.clone()),
@@ -61,8 +62,8 @@ pub fn newcomer(plan: &Plan, name: &Name, site: &Name) -> Machine {
         services: Vec::from_iter(
             (stacked && plan.scenario.asks_about_api()).then_some(Service::Api),
         ),
-        fsync: plan.settings.fsync,
-        spikes: plan.settings.spikes,
+        fsync: declared.and_then(|node| node.fsync).unwrap_or(plan.settings.fsync),
+        spikes: declared.and_then(|node| node.spikes).or(plan.settings.spikes),
     }
 }
 

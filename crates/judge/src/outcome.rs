@@ -71,6 +71,8 @@ pub struct StepOutcome {
     /// The members that were awake then, and those that were up but not awake.
     pub running: Vec<Name>,
     pub frozen: Vec<Name>,
+    /// Those among the running that knew no leader, or had not caught up.
+    pub behind: Vec<Name>,
     /// For `writes fail`, `no-leader` and their like, the members that the line speaks for.
     pub covered: Vec<Name>,
     pub write_gap: WriteGap,

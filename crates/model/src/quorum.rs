@@ -59,6 +59,35 @@ pub fn possible_leaders(topology: &Topology, failures: &[Failure]) -> Vec<Name> 
     working.iter().filter(|voter| reached(voter) >= needed).cloned().collect()
 }
 
+/// Who reaches whom among up to 64 nodes, with a bit for each. One that does not work reaches
+/// nobody. It answers for any set of voters among them, quickly enough for a search.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Contacts(Vec<u64>);
+
+impl Contacts {
+    pub fn of(topology: &Topology, nodes: &[Name], failures: &[Failure]) -> Self {
+        let damage = Damage::new(topology, failures);
+        let reached = |from| {
+            let is_reached =
+                |to| damage.works(from) && damage.works(to) && damage.reaches(from, to);
+            nodes.iter().rev().fold(0, |bits, to| bits << 1 | u64::from(is_reached(to)))
+        };
+        Self(nodes.iter().map(reached).collect())
+    }
+
+    /// With the failures of both. Routes never change, so harm only adds up.
+    pub fn and(&self, other: &Self) -> Self {
+        Self(self.0.iter().zip(&other.0).map(|(one, other)| one & other).collect())
+    }
+
+    /// As [`possible_leaders`], if these were the voters.
+    pub fn leaders(&self, voters: u64) -> u64 {
+        let needed = quorum(voters.count_ones() as usize);
+        let can_lead = |reached: &u64| (reached & voters).count_ones() as usize >= needed;
+        voters & self.0.iter().rev().fold(0, |bits, it| bits << 1 | u64::from(can_lead(it)))
+    }
+}
+
 struct Damage<'a> {
     topology: &'a Topology,
     failures: &'a [Failure],
@@ -76,16 +105,16 @@ impl<'a> Damage<'a> {
     }
 
     fn working_voters(&self) -> Vec<Name> {
+        self.topology.voters().into_iter().filter(|name| self.works(name)).collect()
+    }
+
+    fn works(&self, name: &Name) -> bool {
         use DomainKind::{Host, Power, Rack, Storage};
-        let mut voters = self.topology.voters();
-        voters.retain(|name| {
-            let node = &self.topology.nodes[name];
-            node.started
-                && !self.failures.contains(&Failure::Member(name.clone()))
-                && !node.site.as_ref().is_some_and(|site| self.site_is_down(site))
-                && !self.suffers(node, &[Host, Rack, Power, Storage])
-        });
-        voters
+        let node = &self.topology.nodes[name];
+        node.started
+            && !self.failures.contains(&Failure::Member(name.clone()))
+            && !node.site.as_ref().is_some_and(|site| self.site_is_down(site))
+            && !self.suffers(node, &[Host, Rack, Power, Storage])
     }
 
     fn reaches(&self, from: &Name, to: &Name) -> bool {

@@ -35,7 +35,7 @@ impl<'a> Conditions<'a> {
     }
 }
 
-fn main_settings(settings: &Settings) -> String {
+pub fn main_settings(settings: &Settings) -> String {
     let mut parts = vec![
         behaviour_and_version(settings),
         format!("preset {}", settings.preset),

@@ -76,6 +76,10 @@ impl<'a> Bench<'a> {
         effort
     }
 
+    pub fn seed_count(&self) -> u64 {
+        self.seeds.end - self.seeds.start
+    }
+
     /// The first three seeds, for questions whose answer is a yes or a no and not a time.
     pub(crate) fn few_seeds(&self) -> Range<u64> {
         self.seeds.start..self.seeds.end.min(self.seeds.start.saturating_add(3))
@@ -123,6 +127,10 @@ impl<'a> Bench<'a> {
         }
         self.add(effort);
         Ok(readings)
+    }
+
+    pub(crate) fn tell(&self, progress: Progress) {
+        (self.on_progress)(progress);
     }
 
     pub(crate) fn add(&self, more: Effort) {

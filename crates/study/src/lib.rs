@@ -21,6 +21,8 @@ pub mod bench;
 pub mod cases;
 pub mod check;
 pub mod diagnose;
+pub mod layouts;
+pub mod plan;
 pub mod procedure;
 pub mod rehearse;
 mod script;

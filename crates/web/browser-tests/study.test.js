@@ -107,3 +107,20 @@ test("a curve stops short of the top by the runs that failed", async (t) => {
   assert.ok(Math.abs(some / all - 0.25) < 0.01);
   assert.match(await text(page, ".legend"), /etcd: .*did not hold in 3 of 4/);
 });
+
+test("layouts draws a bar for each downtime, to scale", async (t) => {
+  const page = await visit(t, written(0, "layouts", "1", "3", "--seeds", "1"));
+  const widths = await page
+    .locator(".bar rect")
+    .evaluateAll((bars) => bars.map((bar) => bar.getBoundingClientRect().width));
+  assert.equal(widths.length, 2);
+  // One voter is down 0.6% of the time with its site, and three only with theirs, about 0.11%.
+  assert.ok(Math.abs(widths[0] / widths[1] - 5.58) < 0.1, String(widths));
+});
+
+test("a plan shows each step's cluster, and its commands", async (t) => {
+  const page = await visit(t, written(0, "plan", "3", "--to", "2", "--seeds", "1"));
+  await page.getByRole("row", { name: "remove a3" }).first().click();
+  assert.match((await card(page, "a3").textContent()) ?? "", /not a member/);
+  assert.equal(await page.locator("pre", { hasText: "member remove" }).count(), 1);
+});

@@ -139,6 +139,7 @@
  * @typedef {{ style: "plain" | "code" | "good" | "bad" | "warning", text: string }} Span
  * @typedef {{ label: Span | null, spans: Span[] }} Prose
  * @typedef {{ cells: string[], good: boolean | null, damage: Damage | null }} TableRow
+ * @typedef {{ label: string, value: number, text: string }} Bar
  * @typedef {{ columns: string[], rows: TableRow[] }} Table
  * @typedef {{ verdict: Span, line: number, text: string, findings: string,
  *   evidence: string | null }} ExpectationRow
@@ -151,6 +152,7 @@
  *   | { kind: "expectations", content: ExpectationRow[] }
  *   | { kind: "map", content: { opening: Damage | null } }
  *   | { kind: "spreads", content: Series[] }
+ *   | { kind: "bars", content: Bar[] }
  *   | { kind: "overlay", content: [caption: string, series: Series[]] }} Block
  * @typedef {{ title: string | null, blocks: Block[] }} Section One with no title heads the page.
  * @typedef {object} Study

@@ -1,9 +1,9 @@
-// Plots of measured times. A series is its values in ascending order.
+// Plots of measured times, and bars. A series is its values in ascending order.
 
 import { html, legend, onWidth, svg } from "#browser/dom.js";
 import { duration, ticks } from "#browser/format.js";
 
-/** @import { Series } from "#browser/data.js" */
+/** @import { Bar, Series } from "#browser/data.js" */
 
 const MARGIN = 22;
 
@@ -87,4 +87,18 @@ export function overlayPlot(series) {
     series.map((it, index) => [`series-${index}`, `${it.label}: ${figures(it)}`]),
   );
   return html("div", {}, curves, keys);
+}
+
+/** @param {Bar[]} bars */
+export function barPlot(bars) {
+  const longest = Math.max(...bars.map(({ value }) => value)) || 1;
+  const rows = bars.flatMap(({ label, value, text }) => [
+    html("p", {}, html("code", {}, label), html("span", { class: "hint" }, text)),
+    svg(
+      "svg",
+      { class: "bar", width: "100%", height: 18, "aria-hidden": "true" },
+      svg("rect", { width: `${Math.max(0.3, (100 * value) / longest)}%`, height: 18, rx: 2 }),
+    ),
+  ]);
+  return html("div", { class: "spread-plot" }, ...rows);
 }

@@ -1,4 +1,4 @@
-//! The page of `check`, `rehearse`, `tune` or `compare`.
+//! The page of a study, such as `check`, `rehearse` or `plan`.
 
 use quorumlab_model::Name;
 use quorumlab_report::document::{Document, Section};

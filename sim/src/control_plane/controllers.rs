@@ -23,6 +23,7 @@ pub(super) const LEASE: Lease = Lease {
     give_up_after: Duration::from_secs(10),
     retry: Duration::from_secs(2),
     defers_for: Duration::ZERO,
+    forgets_itself: true,
 };
 const MONITOR_PERIOD: Duration = Duration::from_secs(5);
 

@@ -24,6 +24,8 @@ pub(super) struct Lease {
     pub retry: Duration,
     /// How long it leaves a lease that nobody has ever held to another.
     pub defers_for: Duration,
+    /// Whether a holder that lost it comes back under a new name, and so waits like any other.
+    pub forgets_itself: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,11 +40,12 @@ struct Candidate {
     etcd: Rc<EtcdClient>,
     /// The record as last read, and since when it has been so.
     seen: (Option<String>, Moment),
+    lives: u64,
 }
 
 impl Lease {
     pub async fn compete(self, etcd: Rc<EtcdClient>, notify: impl Fn(Tenure)) {
-        let mut candidate = Candidate { lease: self, etcd, seen: (None, Moment::now()) };
+        let mut candidate = Candidate { lease: self, etcd, seen: (None, Moment::now()), lives: 0 };
         // Or the machine of etcd's first leader would win every lease.
         SimRuntime::sleep(self.retry.mul_f64(SimRuntime::thread_rng().random())).await;
         loop {
@@ -51,6 +54,9 @@ impl Lease {
             loop {
                 SimRuntime::sleep(self.retry).await;
                 if within(self.give_up_after, candidate.acquire()).await.is_none() {
+                    if self.forgets_itself {
+                        (candidate.lives, candidate.seen.1) = (candidate.lives + 1, Moment::now());
+                    }
                     break notify(Tenure::Lost);
                 }
                 notify(Tenure::Renewed);
@@ -87,7 +93,7 @@ impl Candidate {
     }
 
     fn signature(&self) -> String {
-        format!("{} ", self.etcd.process.machine.0)
+        format!("{}.{} ", self.etcd.process.machine.0, self.lives)
     }
 
     fn is_holder(&self) -> bool {

@@ -21,7 +21,14 @@ pub(super) fn lease(duration: Duration) -> Lease {
     let retry = (duration / 5).min(Duration::from_secs(2));
     let share = if duration > Duration::from_secs(5) { 2.0 / 3.0 } else { 0.6 };
     let give_up_after = duration.mul_f64(share);
-    Lease { key: "/leases/vip", duration, give_up_after, retry, defers_for: Duration::ZERO }
+    Lease {
+        key: "/leases/vip",
+        duration,
+        give_up_after,
+        retry,
+        defers_for: Duration::ZERO,
+        forgets_itself: false,
+    }
 }
 
 /// It tells the workers when it wins the address, and again at some renewals.

@@ -93,7 +93,7 @@ impl FollowUps {
             let view = &testbed.seen().cluster;
             if view.membership().voters.contains(&node) {
                 self.promotions.remove(&node);
-            } else if let Some(via) = view.spokesman().filter(|_| view.is_awake(&node)).cloned() {
+            } else if let Some(via) = view.addressee().filter(|_| view.is_awake(&node)).cloned() {
                 let id =
                     testbed.send(&via, Request::Promote { node: node.clone() }, Purpose::Step)?;
                 self.after(id, FollowUp::Promotion(node.clone()));

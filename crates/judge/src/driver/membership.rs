@@ -90,7 +90,7 @@ fn whom_to_ask(operator: &Operator, via: Option<&Who>) -> Result<Name, StepError
     let nobody = || StepError::Refused("no voter is running".to_owned());
     match via {
         Some(who) => operator.contact(who),
-        None => operator.seen().cluster.spokesman().cloned().ok_or_else(nobody),
+        None => operator.seen().cluster.addressee().cloned().ok_or_else(nobody),
     }
 }
 

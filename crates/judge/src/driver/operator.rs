@@ -66,7 +66,8 @@ impl<'a> Operator<'_, 'a> {
         let Observed { cluster, inventory, .. } = self.seen();
         let members = self.seen().some_members(who)?;
         let fitness = |name: &&Name| {
-            (!cluster.is_awake(name), !cluster.is_up(name), !inventory.has_power(name))
+            let was_removed = !cluster.membership_around(name).contains(name);
+            (!cluster.is_awake(name), !cluster.is_up(name), !inventory.has_power(name), was_removed)
         };
         let first = members.iter().min_by_key(fitness).unwrap_or(&members[0]);
         if !inventory.has_power(first) {

@@ -15,12 +15,17 @@ use crate::engine::Until;
 use crate::observed::{Observed, Standing};
 use crate::{Engine, EngineError, Lab, Setup, layout};
 
+const TELL_EVERY: Duration = Duration::from_secs(10);
+
 pub struct Testbed<'a> {
     pub engine: Box<dyn Engine>,
     pub faults: Faults<'a>,
     pub journal: Journal<'a>,
     /// Reused for each batch of the engine's events.
     inbox: Vec<Event>,
+    lab: &'a dyn Lab,
+    /// How much of the run the lab has been told of.
+    told: Duration,
 }
 
 /// What the operator wants of a machine's member.
@@ -34,7 +39,7 @@ pub enum Intent {
 
 impl<'a> Testbed<'a> {
     pub fn open(
-        lab: &dyn Lab,
+        lab: &'a dyn Lab,
         plan: &'a Plan,
         seed: u64,
         record: bool,
@@ -53,7 +58,7 @@ impl<'a> Testbed<'a> {
         let mut seen = Observed::new(plan, &setup.machines, engine.capabilities());
         seen.now = engine.now();
         let (faults, journal) = (Faults::new(plan, &setup.machines), Journal::new(seen, record));
-        Ok(Self { engine, faults, journal, inbox: Vec::new() })
+        Ok(Self { engine, faults, journal, inbox: Vec::new(), lab, told: Duration::ZERO })
     }
 
     pub fn seen(&self) -> &Observed<'a> {
@@ -68,6 +73,10 @@ impl<'a> Testbed<'a> {
         self.engine.advance(until, &mut self.inbox)?;
         self.inbox.drain(..).for_each(|event| self.journal.absorb(event));
         self.journal.seen.now = self.engine.now();
+        if self.now() >= self.told + TELL_EVERY {
+            self.told += TELL_EVERY;
+            self.lab.time_passed(TELL_EVERY);
+        }
         self.journal.check()
     }
 

@@ -171,6 +171,7 @@ impl<'a> Walk<'a> {
             learners: membership.learners.clone(),
             running: view.awake().map(|(name, _)| name.clone()).collect(),
             frozen: view.frozen().cloned().collect(),
+            behind: view.behind().cloned().collect(),
             covered: Vec::new(),
             write_gap: WriteGap::default(),
             faults: self.clock.testbed.faults.in_force(),

@@ -8,6 +8,9 @@ use quorumlab_model::change::{Change, Machine, Seat};
 use quorumlab_model::event::{ClusterId, Report, Role};
 use quorumlab_model::quorum::quorum;
 
+/// A member that keeps up may still lack this many entries.
+const IN_FLIGHT: u64 = 64;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Membership {
     pub voters: Vec<Name>,
@@ -246,9 +249,24 @@ impl ClusterView {
         }
     }
 
-    /// Who is asked about the membership: the leader, or else the first running voter.
+    /// Whose view of the membership counts: the leader, or else the first running voter.
     pub fn spokesman(&self) -> Option<&Name> {
         self.leader().or_else(|| self.voters_up().min_by_key(|name| !self.is_awake(name)))
+    }
+
+    /// Where an operator sends a change. A leader that was removed goes on claiming until it exits.
+    pub fn addressee(&self) -> Option<&Name> {
+        let leader = self.leader().filter(|leader| self.is_voter(leader));
+        leader.or_else(|| self.voters_up().min_by_key(|name| !self.is_awake(name)))
+    }
+
+    /// The members that run, but know no leader or have much left to apply.
+    pub fn behind(&self) -> impl Iterator<Item = &Name> {
+        let is_behind = |member: &MemberState| {
+            let committed = self.committed.get(&member.cluster).copied().unwrap_or(0);
+            member.follows.is_none() || member.applied.is_none_or(|it| it + IN_FLIGHT < committed)
+        };
+        self.awake().filter(move |(_, member)| is_behind(member)).map(|(name, _)| name)
     }
 
     /// According to the spokesman, or as it last was if nobody runs.

@@ -91,6 +91,8 @@ pub enum NodeRole {
     Learner,
     Api,
     Worker,
+    /// It runs nothing yet, and may be added later.
+    Spare,
 }
 
 keywords!(NodeRole, "role", {
@@ -98,6 +100,7 @@ keywords!(NodeRole, "role", {
     Learner => "learner",
     Api => "api",
     Worker => "worker",
+    Spare => "spare",
 });
 
 #[derive(Clone, Debug, PartialEq, Eq)]

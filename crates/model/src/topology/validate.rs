@@ -66,6 +66,10 @@ impl Topology {
                 let message = format!("`{name}` is both a voter and a learner");
                 return refuse(&["nodes", name, "roles"], message, "keep one of the two");
             }
+            if node.roles.contains(&NodeRole::Spare) && node.roles.len() > 1 {
+                let message = format!("`{name}` is a spare, which has no other role yet");
+                return refuse(&["nodes", name, "roles"], message, "keep `spare` or the others");
+            }
             if node.address.as_ref().is_some_and(|address| address.contains(char::is_control)) {
                 let message = format!("the address of `{name}` holds a control character");
                 return refuse(&["nodes", name, "address"], message, "remove it");

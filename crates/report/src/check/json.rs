@@ -203,14 +203,17 @@ fn side(case: &Case, has_sites: bool) -> SideJson<'_> {
 }
 
 #[derive(Serialize)]
-struct SuggestionJson<'a> {
+pub(crate) struct SuggestionJson<'a> {
     changes: Vec<String>,
     assumptions: Vec<String>,
     survives: Vec<FaultJson<'a>>,
     still_fatal: Vec<FaultJson<'a>>,
 }
 
-fn suggestion<'a>(suggestion: &'a Suggestion, settings: &Settings) -> SuggestionJson<'a> {
+pub(crate) fn suggestion<'a>(
+    suggestion: &'a Suggestion,
+    settings: &Settings,
+) -> SuggestionJson<'a> {
     SuggestionJson {
         changes: changes(suggestion),
         assumptions: assumptions(suggestion, settings),

@@ -3,11 +3,11 @@
 mod answers;
 mod damage;
 mod document;
-mod json;
+pub(crate) mod json;
 mod junit;
 mod runbook;
-mod service;
-mod suggestion;
+pub(crate) mod service;
+pub(crate) mod suggestion;
 mod words;
 
 use quorumlab_study::bench::Effort;

@@ -80,6 +80,16 @@ pub(crate) enum Figure {
     Spreads(Vec<Series>),
     /// A caption, and cumulative distributions on one axis.
     Overlay(String, Vec<Series>),
+    /// Bars on one scale, from zero.
+    Bars(Vec<Bar>),
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Bar {
+    pub label: String,
+    pub value: f64,
+    /// The value in words.
+    pub text: String,
 }
 
 impl Document {

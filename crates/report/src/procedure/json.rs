@@ -44,6 +44,7 @@ struct StepJson<'a> {
     follows_rejoin: bool,
     check: Vec<CommandJson<'a>>,
     expected: &'a str,
+    back_out: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -96,6 +97,7 @@ fn step(step: &Step) -> StepJson<'_> {
         follows_rejoin: step.follows_rejoin,
         check: step.check.iter().map(command).collect(),
         expected: &step.expected,
+        back_out: step.back_out.as_deref(),
     }
 }
 

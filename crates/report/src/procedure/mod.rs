@@ -56,6 +56,9 @@ fn step(runbook: &Runbook, number: &str, role: &str, step: &Step) -> Vec<Block> 
     }
     blocks.extend(commands(&step.check, role, true));
     blocks.push(Block::paragraph(Prose::labelled("Expect:", &step.expected)));
+    blocks.extend(
+        step.back_out.iter().map(|how| Block::paragraph(Prose::labelled("Back out:", how))),
+    );
     blocks
 }
 

@@ -7,7 +7,7 @@ use quorumlab_model::units::format_duration;
 use quorumlab_model::{Name, Settings};
 use quorumlab_study::rehearse::{Hazard, Promotion, StepResult};
 
-use crate::text::list;
+use crate::text::{all_of, duration, list};
 
 pub fn advice(hazard: &Hazard, settings: &Settings) -> String {
     let window = blind_window(settings);
@@ -42,6 +42,18 @@ pub fn advice(hazard: &Hazard, settings: &Settings) -> String {
         Hazard::DeadLearner { learner, promotion, writes_stop } => {
             dead_learner(learner, *promotion, *writes_stop)
         }
+        Hazard::NotBackYet { members } => format!(
+            "this step does not wait for {} to be back. No write commits until then, however long \
+             that restart takes (here `start-up` is {}). Wait until it is healthy, and say so with \
+             `expect caught-up`.",
+            all_of(members),
+            duration(settings.start_up())
+        ),
+        Hazard::WeakerLayout { faults } => format!(
+            "the runbook ends with a cluster that stops with the loss of {}. No failure of that \
+             kind was fatal before it. Look at where the new voters stand.",
+            faults.iter().map(ToString::to_string).collect::<Vec<_>>().join(" or ")
+        ),
         Hazard::DependsOnVersion { outcomes } => depends_on_version(outcomes, settings),
     }
 }

@@ -40,7 +40,14 @@ pub fn damage(topology: &Topology, row: &Row, failure: Option<&Failure>) -> Dama
             lost = topology.nodes_in(name);
             damage.sites.push(name.clone());
         }
-        Some(Failure::Domain(name)) => lost = topology.nodes_in(name),
+        Some(Failure::Domain(name)) => {
+            lost = topology.nodes_in(name);
+            let failing = topology.failing_with(name);
+            let links = topology.links.iter();
+            let taken =
+                links.filter(|(_, link)| link.domains.iter().any(|it| failing.contains(it)));
+            damage.links.extend(taken.map(|(name, _)| name.clone()));
+        }
         None => {}
     }
     for name in topology.members() {

@@ -15,8 +15,33 @@ use crate::text::count;
 
 pub fn document(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> Document {
     let (file, passed) = (&plan.scenario.source.name, rehearsal.passed());
-    let topology = with_newcomers(&plan.topology, &plan.scenario.steps);
     let (word, why) = verdict(rehearsal);
+    let warnings = (rehearsal.warnings.iter()).map(|it| {
+        format!("[{}] line {}: {}", it.hazard.code(), it.line, advice(&it.hazard, &plan.settings))
+    });
+    let mut sections =
+        vec![Section::new([Block::Verdict(Span::good_if(passed, word), format!("{file}: {why}"))])];
+    sections.extend(steps(plan, rehearsal));
+    sections.push(Section::titled(
+        "Expectations",
+        [expectations::block(&plan.scenario, &rehearsal.as_written)],
+    ));
+    sections.extend(failures(plan, rehearsal, replay));
+    sections.push(Section::titled("Warnings", warnings.map(Block::warning)));
+    sections.extend(figures(plan, rehearsal));
+    sections.push(conditions(plan, rehearsal).section());
+    Document {
+        title: format!("rehearse {file}"),
+        passed,
+        badge: word.to_lowercase(),
+        settings: Some(plan.settings.clone()),
+        sections,
+    }
+}
+
+/// The table, and what went wrong in its rows.
+pub(crate) fn steps(plan: &Plan, rehearsal: &Rehearsal) -> [Section; 2] {
+    let topology = with_newcomers(&plan.topology, &plan.scenario.steps);
     let steps = rehearsal.steps.iter().map(|row| TableRow {
         cells: cells(row, rehearsal.as_written.seeds),
         good: Some(row.surprise.is_none()),
@@ -28,31 +53,26 @@ pub fn document(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> Document
         let text = trouble(row)? + &names.within(&why.collect::<String>());
         Some(Prose::labelled(format!("line {}:", row.line), text))
     });
-    let warnings = (rehearsal.warnings.iter()).map(|it| {
-        format!("[{}] line {}: {}", it.hazard.code(), it.line, advice(&it.hazard, &plan.settings))
-    });
+    let table = Block::Table(Table::new(&HEADER, steps).with(&names));
+    [
+        Section::titled("Steps", [table, Block::list(names.note())]),
+        Section::titled("What went wrong", [Block::list(troubles)]),
+    ]
+}
+
+pub(crate) fn failures(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> Vec<Section> {
+    [failed_expectations(plan, rehearsal), broken_invariants(rehearsal, replay)].concat()
+}
+
+pub(crate) fn figures(plan: &Plan, rehearsal: &Rehearsal) -> [Section; 3] {
+    let topology = with_newcomers(&plan.topology, &plan.scenario.steps);
+    let names = ShortNames::of(topology.members());
     let gaps = rehearsal.steps.iter().map(|row| {
         let label = names.within(&format!("{}: {}", row.line, row.step));
         Series::new(label, row.write_gaps.iter().copied())
     });
     let figure = |title, figure| Section::titled(title, [Block::Figure(figure)]);
-
-    let mut sections = vec![
-        Section::new([Block::Verdict(Span::good_if(passed, word), format!("{file}: {why}"))]),
-        Section::titled(
-            "Steps",
-            [Block::Table(Table::new(&HEADER, steps).with(&names)), Block::list(names.note())],
-        ),
-        Section::titled("What went wrong", [Block::list(troubles)]),
-        Section::titled(
-            "Expectations",
-            [expectations::block(&plan.scenario, &rehearsal.as_written)],
-        ),
-    ];
-    sections.extend(failed_expectations(plan, rehearsal));
-    sections.extend(broken_invariants(rehearsal, replay));
-    sections.extend([
-        Section::titled("Warnings", warnings.map(Block::warning)),
+    [
         figure(
             "One more failure that stops writes",
             Figure::Choices(fatal_failures(&topology, rehearsal).with(&names)),
@@ -62,15 +82,7 @@ pub fn document(plan: &Plan, rehearsal: &Rehearsal, replay: &Replay) -> Document
             "Layout",
             Figure::Map { opening: Some(opening(&plan.topology, &topology).into()), topology },
         ),
-        conditions(plan, rehearsal).section(),
-    ]);
-    Document {
-        title: format!("rehearse {file}"),
-        passed,
-        badge: word.to_lowercase(),
-        settings: Some(plan.settings.clone()),
-        sections,
-    }
+    ]
 }
 
 fn failed_expectations(plan: &Plan, rehearsal: &Rehearsal) -> Vec<Section> {

@@ -11,28 +11,28 @@ use crate::run::expectations::{self, ExpectationJson};
 use crate::version::VersionJson;
 
 #[derive(Serialize)]
-struct RehearsalJson<'a> {
+pub(crate) struct RehearsalJson<'a> {
     file: &'a str,
     passed: bool,
     behaviour: &'static str,
     #[serde(flatten)]
     version: VersionJson,
-    assumptions: Vec<String>,
+    pub assumptions: Vec<String>,
     first_seed: u64,
     seeds: u64,
     trials: u64,
     simulated_ms: f64,
     steps: Vec<StepJson<'a>>,
-    warnings: Vec<HazardJson>,
+    pub warnings: Vec<HazardJson>,
     violations: Vec<TrialViolationJson<'a>>,
     expectations: Vec<ExpectationJson>,
 }
 
 #[derive(Serialize)]
-struct HazardJson {
-    line: usize,
-    code: &'static str,
-    message: String,
+pub(crate) struct HazardJson {
+    pub line: usize,
+    pub code: &'static str,
+    pub message: String,
 }
 
 #[derive(Serialize)]
@@ -43,6 +43,10 @@ struct TrialViolationJson<'a> {
 }
 
 pub fn json(plan: &Plan, rehearsal: &Rehearsal) -> String {
+    json::text(fields(plan, rehearsal))
+}
+
+pub(crate) fn fields<'a>(plan: &'a Plan, rehearsal: &'a Rehearsal) -> RehearsalJson<'a> {
     let warnings = rehearsal.warnings.iter().map(|warning| HazardJson {
         line: warning.line,
         code: warning.hazard.code(),
@@ -52,7 +56,7 @@ pub fn json(plan: &Plan, rehearsal: &Rehearsal) -> String {
         violation: violation(breach.seed, &breach.violation),
         trial: &breach.trial,
     });
-    json::text(RehearsalJson {
+    RehearsalJson {
         file: &plan.scenario.source.name,
         passed: rehearsal.passed(),
         behaviour: plan.settings.behaviour.as_str(),
@@ -66,7 +70,7 @@ pub fn json(plan: &Plan, rehearsal: &Rehearsal) -> String {
         warnings: warnings.collect(),
         violations: violations.collect(),
         expectations: expectations::json(&plan.scenario, &rehearsal.as_written),
-    })
+    }
 }
 
 #[derive(Serialize)]

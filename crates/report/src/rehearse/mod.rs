@@ -2,8 +2,8 @@
 
 pub(crate) mod advice;
 mod damage;
-mod document;
-mod json;
+pub(crate) mod document;
+pub(crate) mod json;
 mod junit;
 pub(crate) mod words;
 

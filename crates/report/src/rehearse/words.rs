@@ -66,7 +66,7 @@ pub fn cells(row: &Row, seeds: u64) -> Vec<String> {
 fn fatal((failure, &times): (&Failure, &u64), seeds: u64) -> String {
     let mark = if times < seeds { "*" } else { "" };
     match kind_and_name(failure) {
-        ("member", name) => format!("{name}{mark}"),
+        ("member" | "domain", name) => format!("{name}{mark}"),
         (kind, name) => format!("{kind} {name}{mark}"),
     }
 }

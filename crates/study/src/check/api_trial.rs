@@ -15,9 +15,8 @@ use crate::subject::Subject;
 
 /// Twice the longest that a client was seen to hold on to a dead connection.
 const RECONNECTING: Duration = Duration::from_secs(90);
-/// A kubelet may hold on for 15 s beyond its last renewal and the grace period, and new controllers
-/// take 20 s to begin.
-const MARKING: Duration = Duration::from_secs(35);
+/// Controllers can take 12 s to lose their lease, 20 s to be replaced, and 5 s to look at a node.
+const MARKING: Duration = Duration::from_secs(40);
 
 /// Where the controllers run when the failure comes.
 #[derive(Clone, Copy, PartialEq, Eq)]

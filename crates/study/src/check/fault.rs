@@ -21,7 +21,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub(super) fn all() -> impl Iterator<Item = Self> {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
         [Self::Member, Self::Site, Self::Link].into_iter().chain(DomainKind::ALL.map(Self::Domain))
     }
 
@@ -98,7 +98,7 @@ impl Fault {
         self.kind.needs_sites() || !effect.links.is_empty() || !effect.confined.is_empty()
     }
 
-    pub(super) fn action(&self) -> Action {
+    pub(crate) fn action(&self) -> Action {
         match self.kind {
             Kind::Member | Kind::ApiServer | Kind::Site => {
                 Action::PowerOff(self.name.clone().into())
@@ -177,7 +177,7 @@ impl Effect {
         effect
     }
 
-    pub(super) fn strikes(&self, node: &Name) -> bool {
+    pub(crate) fn strikes(&self, node: &Name) -> bool {
         [&self.dark, &self.isolated, &self.confined, &self.stalled]
             .iter()
             .any(|it| it.contains(node))

@@ -25,7 +25,8 @@ pub use self::require::{Requirement, Shortfall};
 pub use self::result::*;
 pub use self::suggest::{Edit, Suggestion};
 pub(crate) use self::survey::FileNames;
-use self::survey::Survey;
+use self::survey::{ServiceSeeds, Survey};
+pub(crate) use self::trial::at_rest;
 use crate::bench::Bench;
 use crate::subject::Subject;
 
@@ -56,11 +57,13 @@ pub fn check(
     let seeds = bench.seeds.clone();
     let is_gated = requirements.contains(&Requirement::Api);
     let client_seeds = if is_gated { bench.few_seeds() } else { bench.first_seed() };
+    // The runs with standing clients spare the controllers, so at least one other must not.
+    let without = client_seeds.end.min(bench.few_seeds().end - 1)..bench.few_seeds().end;
     let survey = Survey {
         bench,
         subject: &staged,
         seeds: seeds.clone(),
-        client_seeds: Some(client_seeds.clone()),
+        service: Some(ServiceSeeds { with_clients: client_seeds.clone(), without }),
         prefix: "",
     };
     let mut rows = survey.rows(list)?;
@@ -79,7 +82,7 @@ pub fn check(
     }
 
     let quorum = quorum(subject.topology.voters().len());
-    let at_rest = trial::at_rest(bench, &idle)?;
+    let at_rest = at_rest(bench, &idle)?;
     let is_fatal_member =
         |row: &Row| !row.survives() && row.lone_fault().is_some_and(|it| it.kind == Kind::Member);
     let spare = if rows.iter().any(is_fatal_member) {
@@ -110,7 +113,39 @@ pub(crate) fn try_each(
     subject: &Subject,
     list: Vec<Vec<Fault>>,
 ) -> Result<Vec<Row>, RunError> {
-    Survey { bench, subject, seeds: bench.seeds.clone(), client_seeds: None, prefix: "" }.rows(list)
+    Survey { bench, subject, seeds: bench.seeds.clone(), service: None, prefix: "" }.rows(list)
+}
+
+/// Each single failure, with its outage and the API's. `prefix` begins the scenarios' names.
+pub(crate) fn time_each(
+    bench: &Bench<'_>,
+    idle: &Subject,
+    prefix: &str,
+) -> Result<Vec<Row>, RunError> {
+    let (subject, seeds) = (&with_somewhere_for_workers(idle.clone()), bench.seeds.clone());
+    let list = Fault::all_with_api_servers(idle).into_iter().map(|fault| vec![fault]).collect();
+    Survey { bench, subject, seeds, service: ServiceSeeds::only(bench.first_seed()), prefix }
+        .rows(list)
+}
+
+/// As [`try_each`], on one seed.
+pub(crate) fn try_each_once(
+    bench: &Bench<'_>,
+    subject: &Subject,
+    list: Vec<Vec<Fault>>,
+    prefix: &str,
+) -> Result<Vec<Row>, RunError> {
+    Survey { bench, subject, seeds: bench.first_seed(), service: None, prefix }.rows(list)
+}
+
+/// The smallest changes that survive more single failures.
+pub(crate) fn smallest_changes(
+    bench: &Bench<'_>,
+    subject: &Subject,
+) -> Result<Vec<Suggestion>, RunError> {
+    let idle = subject.by_default(Setting::Writes(Rate::default()))?;
+    let singles = Fault::all(&idle).into_iter().map(|fault| vec![fault]).collect();
+    suggest::suggestions(bench, &idle, &try_each(bench, &idle, singles)?)
 }
 
 /// A scenario asks about the API from a site, so a topology with none needs one to stand in.

@@ -7,7 +7,7 @@ use quorumlab_model::topology::{Balancer, BalancerKind, HealthCheck};
 
 use super::fault::Fault;
 use super::result::Row;
-use super::survey::Survey;
+use super::survey::{ServiceSeeds, Survey};
 use crate::bench::Bench;
 use crate::subject::Subject;
 
@@ -52,8 +52,13 @@ pub(super) fn remedy(
     let mut changed = subject.clone();
     changed.topology.balancer = Some(new);
     let (seeds, prefix) = (bench.first_seed(), "closing sessions ");
-    let survey =
-        Survey { bench, subject: &changed, client_seeds: Some(seeds.clone()), seeds, prefix };
+    let survey = Survey {
+        bench,
+        subject: &changed,
+        service: ServiceSeeds::only(seeds.clone()),
+        seeds,
+        prefix,
+    };
     let after = survey.rows(before.iter().map(|row| row.faults.clone()).collect())?;
     let mut remedy = Remedy { replaces_proxy, gains: Vec::new(), still_unsteady: Vec::new() };
     for (old, new) in before.into_iter().zip(&after) {

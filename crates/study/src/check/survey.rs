@@ -14,14 +14,26 @@ use crate::bench::Bench;
 use crate::script::Readings;
 use crate::subject::Subject;
 
+/// The seeds on which reads and the API are tried: with its standing clients, and without.
+pub(super) struct ServiceSeeds {
+    pub with_clients: Range<u64>,
+    pub without: Range<u64>,
+}
+
+impl ServiceSeeds {
+    pub fn only(with_clients: Range<u64>) -> Option<Self> {
+        Some(Self { with_clients, without: 0..0 })
+    }
+}
+
 type Served = (Service, Option<Vec<SiteService>>);
 
 pub(super) struct Survey<'a> {
     pub bench: &'a Bench<'a>,
     pub subject: &'a Subject,
     pub seeds: Range<u64>,
-    /// Those of the API's standing clients. With `None` it asks only whether writes resume.
-    pub client_seeds: Option<Range<u64>>,
+    /// With `None` it asks only whether writes resume.
+    pub service: Option<ServiceSeeds>,
     /// Begins each scenario's name.
     pub prefix: &'a str,
 }
@@ -62,7 +74,7 @@ impl Survey<'_> {
     }
 
     fn cases(&self, mut trials: Vec<Trial<'_>>) -> Result<Vec<Case>, RunError> {
-        let is_full = self.client_seeds.is_some();
+        let is_full = self.service.is_some();
         let mut writes =
             self.run(trials.iter().map(|it| it.writes(is_full)), self.seeds.clone())?;
         for (trial, ran) in trials.iter_mut().zip(&mut writes) {
@@ -81,18 +93,16 @@ impl Survey<'_> {
         cases.collect()
     }
 
-    /// The runs with standing clients spare the controllers, so at least one other must not.
     fn services(&self, trials: &[Trial<'_>], writes: &[Reach]) -> Result<Vec<Served>, RunError> {
-        let Some(client_seeds) = self.client_seeds.clone() else { return Ok(Vec::new()) };
-        let few = self.bench.few_seeds();
+        let Some(seeds) = &self.service else { return Ok(Vec::new()) };
         let plans = |with_clients| {
             trials
                 .iter()
                 .zip(writes)
                 .map(move |(trial, writes)| trial.service(writes, with_clients))
         };
-        let with_clients = self.run(plans(true), client_seeds.clone())?;
-        let without = self.run(plans(false), client_seeds.end.min(few.end - 1)..few.end)?;
+        let with_clients = self.run(plans(true), seeds.with_clients.clone())?;
+        let without = self.run(plans(false), seeds.without.clone())?;
         let each = with_clients.into_iter().zip(without).map(|((marks, mut runs), (_, more))| {
             let sites = marks.read_sites(&runs);
             runs.extend(more);

@@ -255,7 +255,7 @@ impl ServiceMarks {
 }
 
 /// Through which voters writes commit when nothing fails.
-pub(super) fn at_rest(bench: &Bench<'_>, subject: &Subject) -> Result<Reach, RunError> {
+pub(crate) fn at_rest(bench: &Bench<'_>, subject: &Subject) -> Result<Reach, RunError> {
     let mut script = Script::default();
     let ask =
         |voter: Name| (voter.clone(), script.succeed(Traffic::Writes, voter, subject.patience()));

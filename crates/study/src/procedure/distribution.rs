@@ -16,7 +16,7 @@ pub enum Distribution {
 }
 
 impl Distribution {
-    pub(super) fn of(preset: Option<Preset>) -> Self {
+    pub(crate) fn of(preset: Option<Preset>) -> Self {
         match preset {
             None => Self::Etcd,
             Some(Preset::Kubespray) => Self::Kubespray,
@@ -39,7 +39,7 @@ impl Distribution {
     }
 
     /// Whether a member with no data adds and promotes itself when it starts.
-    pub(super) fn joins_by_itself(self) -> bool {
+    pub(crate) fn joins_by_itself(self) -> bool {
         matches!(self, Self::Talos | Self::K3s | Self::Rke2)
     }
 

@@ -1,4 +1,6 @@
-//! The ways out of an outage. Each step is described once, with its precondition, its commands for
+//! The ways out of an outage, and the steps of a planned change.
+//!
+//! Each step is described once, with its precondition, its commands for
 //! the cluster's distribution, its check and what it does in a scenario. The same description is
 //! rehearsed in the simulator and printed.
 
@@ -12,6 +14,7 @@ mod shell;
 mod situation;
 mod step;
 mod steps;
+mod tasks;
 
 use std::collections::BTreeMap;
 
@@ -25,6 +28,7 @@ pub use self::installation::Unknown;
 pub use self::rehearsal::Rehearsal;
 pub use self::situation::{Alarm, Situation};
 pub use self::step::{Command, Place, Procedure, Purpose, Step, Tested};
+pub(crate) use self::tasks::{Task, for_tasks};
 use crate::bench::Bench;
 use crate::check::Check;
 use crate::subject::Subject;
@@ -78,12 +82,18 @@ fn runbook(
 ) -> Result<Runbook, RunError> {
     let rehearsals = rehearsal::rehearse(bench, installation.subject, &outlines)?;
     let procedures = outlines.into_iter().zip(rehearsals).map(|(it, runs)| it.into_procedure(runs));
-    Ok(Runbook {
-        distribution: installation.distribution,
-        etcd_version: installation.version,
-        preparation: installation.prepare(),
-        procedures: procedures.collect(),
-        assumptions: installation.assumptions(),
-        unknowns: installation.unknowns(),
-    })
+    Ok(Runbook::of(installation, procedures.collect()))
+}
+
+impl Runbook {
+    fn of(installation: &Installation<'_>, procedures: Vec<Procedure>) -> Self {
+        Self {
+            distribution: installation.distribution,
+            etcd_version: installation.version,
+            preparation: installation.prepare(),
+            procedures,
+            assumptions: installation.assumptions(),
+            unknowns: installation.unknowns(),
+        }
+    }
 }

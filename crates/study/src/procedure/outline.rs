@@ -113,6 +113,12 @@ impl Outline {
                 "",
                 "Where a procedure joins a member again and its machine is gone, do this instead.",
             ),
+            Purpose::Planned => (
+                "Carry out the plan".into(),
+                "",
+                "Take one step at a time, and do not go past a check that fails. Nobody else may \
+                 change or restart a member meanwhile.",
+            ),
         }
     }
 }

@@ -13,7 +13,7 @@ use super::Situation;
 use super::cases::is_original;
 use super::installation::Installation;
 use super::outline::Outline;
-use crate::bench::{Bench, Breach, Effort};
+use crate::bench::{Bench, Breach, Effort, Progress};
 use crate::check::FileNames;
 use crate::script::{Script, who};
 use crate::subject::Subject;
@@ -36,7 +36,7 @@ pub struct Rehearsal {
 }
 
 /// How long a step may take. It covers TCP's longest pause after a cut.
-pub(super) fn allowance(subject: &Subject) -> Duration {
+pub(crate) fn allowance(subject: &Subject) -> Duration {
     2 * subject.patience() + subject.settings.start_up() + Duration::from_secs(130)
 }
 
@@ -96,8 +96,10 @@ pub(super) fn rehearse(
         }
         plans.push(own);
     }
+    bench.tell(Progress::Planned { runs: plans.iter().flatten().count() as u64 });
     let each = |own: Vec<(String, Plan)>| -> Vec<_> {
-        own.into_par_iter().map(|(case, plan)| on_few_seeds(bench, case, plan)).collect()
+        let runs = own.into_par_iter().map(|(case, plan)| on_few_seeds(bench, case, plan));
+        runs.inspect(|_| bench.tell(Progress::Ran)).collect()
     };
     // Gathered first, so that an error does not depend on which thread was quicker.
     let gathered: Vec<_> = plans.into_par_iter().map(each).collect();

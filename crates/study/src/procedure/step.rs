@@ -44,6 +44,8 @@ pub enum Purpose {
     Rejoin(Name),
     /// A machine that has nothing installed takes a lost one's place.
     NewMachine,
+    /// A change or a maintenance window, on a cluster that works.
+    Planned,
 }
 
 impl Purpose {
@@ -60,6 +62,7 @@ impl Purpose {
             Self::Restore => "restore",
             Self::Rejoin(_) => "rejoin",
             Self::NewMachine => "new-machine",
+            Self::Planned => "planned",
         }
     }
 }
@@ -75,6 +78,8 @@ pub struct Step {
     /// Commands that show whether it worked, and what they must show.
     pub check: Vec<Command>,
     pub expected: String,
+    /// How to undo it. Only the steps of a plan say.
+    pub back_out: Option<String>,
     /// What it does in a scenario.
     pub(crate) actions: Vec<scenario::Step>,
 }
@@ -125,6 +130,15 @@ impl Step {
 
     pub(super) fn expect(self, expected: impl Into<String>) -> Self {
         Self { expected: expected.into(), ..self }
+    }
+
+    pub(super) fn back_out(self, how: impl Into<String>) -> Self {
+        Self { back_out: Some(how.into()), ..self }
+    }
+
+    /// The same commands, for a cluster that stands otherwise.
+    pub(super) fn given(self, precondition: impl Into<String>) -> Self {
+        Self { precondition: precondition.into(), actions: Vec::new(), ..self }
     }
 
     pub(super) fn acts(self, actions: impl IntoIterator<Item = Action>) -> Self {

@@ -76,7 +76,12 @@ fn is_prevented_once_noticed(trials: &Trials<'_>, death: Option<Step>) -> Result
 fn behind_the_refusal(trials: &Trials<'_>, written: &Outcome) -> Result<Option<Hazard>, RunError> {
     // Earlier refused changes would go through as well, and be to blame instead.
     let mut earlier = trials.script([]);
-    for (step, outcome) in earlier.iter_mut().zip(&written.steps) {
+    for (step, outcome) in earlier
+        .iter_mut()
+        .rev()
+        .zip(written.steps[..trials.index].iter().rev())
+        .take(trials.replayed())
+    {
         if changes_membership(step) && outcome.verdict != Verdict::Done {
             *step = Step::Wait(Span::Fixed(outcome.ended.saturating_sub(outcome.started)));
         }

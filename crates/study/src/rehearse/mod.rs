@@ -3,7 +3,11 @@
 mod blind_window;
 mod dead_learner;
 mod expected;
+mod further;
+mod not_back;
 mod result;
+mod shared_runs;
+mod staging;
 mod trial;
 mod versions;
 
@@ -18,12 +22,15 @@ use quorumlab_model::{InputError, Plan, Topology};
 use rayon::prelude::*;
 
 pub use self::result::*;
+use self::shared_runs::SharedRuns;
 pub(crate) use self::trial::changes_membership;
 use self::trial::{Aftermath, Trials};
 pub(crate) use self::versions::VERSIONS;
 
-/// Every trial replays the steps before it, so the work grows with the square of their number.
+/// Where the cluster is never whole, the work grows with the square of their number.
 const MAX_STEPS: usize = 200;
+/// How many runs of the whole runbook are held in memory.
+const SEEDS_AT_ONCE: usize = 16;
 
 /// The places, among a runbook's steps, of those that get a row: its actions and waits.
 pub fn rehearsed_steps(plan: &Plan) -> Result<Vec<usize>, InputError> {
@@ -49,7 +56,12 @@ pub fn rehearsed_steps(plan: &Plan) -> Result<Vec<usize>, InputError> {
     Ok(indices)
 }
 
-/// `on_progress` is called once for each seed and each of the [`rehearsed_steps`].
+/// How often [`rehearse`] reports progress on each seed: for the runbook as written, for each row,
+/// and once the rows are explained.
+pub fn phases(plan: &Plan) -> Result<u64, InputError> {
+    Ok(rehearsed_steps(plan)?.len() as u64 + 2)
+}
+
 pub fn rehearse(
     lab: &dyn Lab,
     plan: &Plan,
@@ -68,21 +80,28 @@ pub fn rehearse(
         trials: 0,
         simulated: Default::default(),
     };
-    for seed in seeds {
-        let written = run(lab, plan, seed, RunOptions { keep_going: true, ..Default::default() })?;
-        // A broken invariant ends a run, and leaves later steps with nothing to rehearse.
-        let reached = indices.par_iter().filter(|&&index| index < written.steps.len());
-        let probed: Vec<_> = reached
-            .map(|&index| probe(Trials::new(lab, plan, seed, index), &written))
-            .inspect(|_| on_progress())
-            .collect();
-        let probed = probed.into_iter().collect::<Result<Vec<_>, _>>()?;
-        rehearsal.add_seed(plan, written, probed)?;
-    }
-    for (row, index) in rehearsal.steps.iter_mut().zip(indices) {
-        if row.outcome != StepResult::Ok {
-            row.why = Trials::new(lab, plan, row.gravest_seed, index).why(row.outcome);
+    let options = RunOptions { keep_going: true, ..Default::default() };
+    for start in seeds.clone().step_by(SEEDS_AT_ONCE) {
+        let batch = Vec::from_iter((start..seeds.end).take(SEEDS_AT_ONCE));
+        let runs = batch.into_par_iter().map(|seed| run(lab, plan, seed, options));
+        for written in runs.inspect(|_| on_progress()).collect::<Vec<_>>() {
+            let written = written?;
+            let runs = SharedRuns::new(lab, written.seed);
+            // A broken invariant ends a run, and leaves later steps with nothing to rehearse.
+            let reached = indices.par_iter().filter(|&&index| index < written.steps.len());
+            let probed = reached.map(|&index| probe(&runs, plan, &written, index));
+            let probed: Vec<_> = probed.inspect(|_| on_progress()).collect();
+            rehearsal.add_seed(plan, written, probed.into_iter().collect::<Result<_, _>>()?)?;
+            let (trials, simulated) = runs.effort();
+            rehearsal.trials += trials;
+            rehearsal.simulated += simulated;
+            on_progress();
         }
+    }
+    if let Some(last) = rehearsal.steps.last()
+        && let Some(hazard) = further::weaker_layout(&plan.topology, &plan.scenario.steps, last)
+    {
+        rehearsal.warn(last.line, hazard);
     }
     rehearsal.warnings.retain(|warning| !versions::is_unanimous(&warning.hazard));
     rehearsal.warnings.sort_by_key(|warning| warning.line);
@@ -98,19 +117,21 @@ struct Probed<'a> {
     hazards: Vec<Hazard>,
 }
 
-fn probe<'a>(trials: Trials<'a>, written: &Outcome) -> Result<Probed<'a>, RunError> {
-    let Some(aftermath) = trials.aftermath()? else {
+fn probe<'a>(
+    runs: &'a SharedRuns<'a>,
+    plan: &'a Plan,
+    written: &Outcome,
+    index: usize,
+) -> Result<Probed<'a>, RunError> {
+    let (trials, aftermath) = Trials::stage(runs, plan, written, index)?;
+    let Some(aftermath) = aftermath else {
         return Ok(Probed { trials, aftermath: None, fatal: Vec::new(), hazards: Vec::new() });
     };
-    let failures = further_failures(trials.plan, trials.index, &aftermath);
-    let stops: Vec<_> = failures.par_iter().map(|failure| trials.stops_writes(failure)).collect();
-    let mut fatal = Vec::new();
-    for (failure, stops) in failures.into_iter().zip(stops) {
-        fatal.extend(stops?.then_some(failure));
-    }
+    let fatal = further::fatal(&trials, &aftermath)?;
     let hazards = [
         blind_window::hazard(&trials, written, &aftermath, &fatal)?,
         dead_learner::hazard(&trials, written, &aftermath)?,
+        not_back::hazard(written, index),
         versions::outcomes(&trials)?,
     ];
     let hazards = hazards.into_iter().flatten().collect();
@@ -126,18 +147,11 @@ pub fn with_newcomers(topology: &Topology, steps: &[Located<Step>]) -> Topology 
         {
             let node = topology.nodes.entry(name.clone()).or_default();
             node.site = Some(site.clone());
+            node.roles.remove(&NodeRole::Spare);
             node.roles.insert(NodeRole::Voter);
         }
     }
     topology
-}
-
-/// Each member, site and link that there is after the step at `index`.
-fn further_failures(plan: &Plan, index: usize, aftermath: &Aftermath) -> Vec<Failure> {
-    let topology = with_newcomers(&plan.topology, &plan.scenario.steps[..=index]);
-    let members = aftermath.voters.iter().chain(&aftermath.learners).cloned().map(Failure::Member);
-    let sites = topology.sites().into_iter().map(Failure::Site);
-    members.chain(sites).chain(topology.effective_links().into_keys().map(Failure::Link)).collect()
 }
 
 impl Rehearsal {
@@ -166,6 +180,11 @@ impl Rehearsal {
             }
         }
 
+        let rows = self.steps.par_iter_mut().zip(&probed);
+        let graver =
+            rows.filter(|(row, _)| row.outcome != StepResult::Ok && row.gravest_seed == seed);
+        graver.for_each(|(row, probed)| row.why = probed.trials.why(row.outcome));
+
         for (index, step) in written.steps.iter().enumerate() {
             if let Verdict::Failed { seen } = &step.verdict
                 && self.failed_expectations.iter().all(|known| known.index != index)
@@ -186,11 +205,7 @@ impl Rehearsal {
         }));
         self.trials += 1;
         self.simulated += written.simulated;
-        for log in probed.into_iter().map(|probed| probed.trials.into_log()) {
-            self.trials += log.runs;
-            self.simulated += log.simulated;
-            self.violations.extend(log.breaches);
-        }
+        self.violations.extend(probed.into_iter().flat_map(|it| it.trials.into_breaches()));
         self.as_written.add(written);
         Ok(())
     }

@@ -14,6 +14,7 @@ use quorumlab_model::settings::EtcdVersion;
 
 use super::expected::Assessment;
 use super::trial::Aftermath;
+use crate::check::Fault;
 
 #[derive(Clone, Debug)]
 pub struct Rehearsal {
@@ -159,6 +160,10 @@ pub enum Hazard {
     AcceptedBlindly,
     /// A learner that has died is promoted. Then writes stop, or else the next failure stops them.
     DeadLearner { learner: Name, promotion: Promotion, writes_stop: bool },
+    /// After the step the quorum needs these, which were restarted and had not caught up.
+    NotBackYet { members: Vec<Name> },
+    /// The loss of any of these stops writes at the end, and no failure of its kind did before.
+    WeakerLayout { faults: Vec<Fault> },
     /// No version was given, and the step's gravest outcome is not the same under all of these.
     DependsOnVersion { outcomes: BTreeMap<EtcdVersion, StepResult> },
 }
@@ -183,6 +188,8 @@ impl Hazard {
             Self::DependsOnVersion { .. } => "depends-on-version",
             Self::StrictCheckOnly { .. } => "strict-check-only",
             Self::SplitBrain => "split-brain",
+            Self::NotBackYet { .. } => "not-back-yet",
+            Self::WeakerLayout { .. } => "weaker-layout",
         }
     }
 

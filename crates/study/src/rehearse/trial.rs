@@ -1,21 +1,24 @@
-//! A trial is the runbook up to one step, a variation, and a test of whether writes go on.
+//! A trial is the way to one step, a variation, and a test of whether writes go on.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use quorumlab_judge::explain::Explanations;
 use quorumlab_judge::outcome::{
     FaultsInForce, Measure, RunError, RunOptions, StepOutcome, Verdict, WriteGap,
 };
-use quorumlab_judge::{Lab, Outcome, run};
-use quorumlab_model::quorum::Failure;
+use quorumlab_judge::{Outcome, run};
+use quorumlab_model::limits::PROBE_EVERY;
 use quorumlab_model::scenario::{
     Action, Comparison, Counter, Expectation, Located, Step, Target, Traffic, Who,
 };
 use quorumlab_model::units::Span;
 use quorumlab_model::{Name, Plan, Scenario, Settings};
 
+use super::shared_runs::SharedRuns;
+use super::staging::Staging;
 use super::{Breach, StepResult};
+use crate::check::Fault;
 
 /// Sparser background writes say too little about a gap between them.
 const DENSE_LOAD: Duration = Duration::from_millis(500);
@@ -45,6 +48,7 @@ pub struct Aftermath {
     /// Since the runbook began.
     pub lost_writes: u64,
     pub split_brain: bool,
+    run: Arc<Outcome>,
 }
 
 /// A variation's last step was accepted or not, and then writes stopped or not.
@@ -54,48 +58,74 @@ pub struct Consequence {
     pub writes_stop: bool,
 }
 
-#[derive(Default)]
-pub struct Log {
-    pub runs: u64,
-    pub simulated: Duration,
-    pub breaches: Vec<Breach>,
-}
-
-/// The trials of one step on one seed. They share a seed with the runbook as written, so each
-/// meets the very same cluster at that step.
+/// The trials of one step on one seed.
 pub struct Trials<'a> {
-    lab: &'a dyn Lab,
+    runs: &'a SharedRuns<'a>,
     pub plan: &'a Plan,
-    seed: u64,
     /// The step's place in the scenario.
     pub index: usize,
-    log: Mutex<Log>,
+    staging: Staging,
+    breaches: Mutex<Vec<Breach>>,
 }
 
 impl<'a> Trials<'a> {
-    pub fn new(lab: &'a dyn Lab, plan: &'a Plan, seed: u64, index: usize) -> Self {
-        Self { lab, plan, seed, index, log: Mutex::default() }
+    /// With the step's aftermath, which is `None` if an invariant broke first.
+    pub fn stage(
+        runs: &'a SharedRuns<'a>,
+        plan: &'a Plan,
+        written: &Outcome,
+        index: usize,
+    ) -> Result<(Self, Option<Aftermath>), RunError> {
+        let trials = |staging| Self { runs, plan, index, staging, breaches: Mutex::default() };
+        if let Some(short) = Staging::abridged(plan, written, index).map(trials) {
+            match short.aftermath() {
+                Ok(Some(aftermath)) if !short.is_faithful(&aftermath, written) => {}
+                Err(RunError::Input(_)) => {}
+                aftermath => return Ok((short, aftermath?)),
+            }
+        }
+        let exact = trials(Staging::exact(plan, index));
+        let aftermath = exact.aftermath()?;
+        Ok((exact, aftermath))
     }
 
-    pub fn into_log(self) -> Log {
-        let mut log = self.log.into_inner().expect("nothing panics while holding it");
-        log.breaches.sort_by(|a, b| a.trial.cmp(&b.trial));
-        log
+    /// An outage that only the runbook itself has shows that the shorter way lost something.
+    fn is_faithful(&self, aftermath: &Aftermath, written: &Outcome) -> bool {
+        let is_outage = |gap: WriteGap| gap.since_step > patience(self.plan);
+        let had_outage =
+            is_loaded(&self.plan.settings) && is_outage(written.steps[self.index].write_gap);
+        self.staging.went_alike(&aftermath.run.steps, written, self.index)
+            && (!had_outage || aftermath.writes_stop || aftermath.write_gap.is_some_and(is_outage))
     }
 
-    pub fn step(&self) -> &'a Step {
-        &self.plan.scenario.steps[self.index].value
+    pub fn into_breaches(self) -> Vec<Breach> {
+        let mut breaches = self.breaches.into_inner().expect("nothing panics while holding it");
+        breaches.sort_by(|a, b| a.trial.cmp(&b.trial));
+        breaches
     }
 
-    /// The runbook before the step, and then `more`.
+    pub fn step(&self) -> &Step {
+        &self.staging.step
+    }
+
+    /// The step's place in a trial.
+    fn place(&self) -> usize {
+        self.staging.steps.len()
+    }
+
+    /// How many of the runbook's steps come before it there.
+    pub fn replayed(&self) -> usize {
+        self.index - self.staging.first
+    }
+
+    /// What leads up to the step, and then `more`.
     pub fn script(&self, more: impl IntoIterator<Item = Step>) -> Vec<Step> {
-        let earlier = self.plan.scenario.steps[..self.index].iter();
-        earlier.map(|step| step.value.clone()).chain(more).collect()
+        self.staging.steps.iter().cloned().chain(more).collect()
     }
 
-    pub fn aftermath(&self) -> Result<Option<Aftermath>, RunError> {
+    fn aftermath(&self) -> Result<Option<Aftermath>, RunError> {
         let settings = &self.plan.settings;
-        let loaded = settings.writes.interval().is_some_and(|interval| interval <= DENSE_LOAD);
+        let loaded = is_loaded(settings);
         let founds_cluster =
             matches!(self.step(), Step::Act(Action::Restore { .. } | Action::ForceNewCluster(_)));
         let linger = Step::Wait(Span::Fixed(match (founds_cluster, loaded) {
@@ -112,8 +142,8 @@ impl<'a> Trials<'a> {
         let script = self.script(
             [self.step().clone(), linger, self.probe(Target::All.into())].into_iter().chain(counts),
         );
-        let steps = self.run("with nothing more done", script, settings)?;
-        let Some([step, _, probe, lost, clusters]) = steps.get(self.index..) else {
+        let run = self.run("with nothing more done", script, settings)?;
+        let Some([step, _, probe, lost, clusters]) = run.steps.get(self.place()..) else {
             return Ok(None);
         };
 
@@ -136,6 +166,7 @@ impl<'a> Trials<'a> {
             faults: probe.faults.clone(),
             lost_writes: counted(lost),
             split_brain: counted(clusters) > 1,
+            run: run.clone(),
         }))
     }
 
@@ -145,10 +176,11 @@ impl<'a> Trials<'a> {
         let linger = Step::Wait(Span::Fixed(patience(self.plan) / 2));
         let plan = self.plan_of(self.script([self.step().clone(), linger]), &self.plan.settings);
         let options = RunOptions { keep_going: true, record: true };
-        let recorded = run(self.lab, &plan, self.seed, options).ok()?;
-        let [step, linger] = recorded.steps.get(self.index..)? else { return None };
+        let recorded = run(self.runs.lab, &plan, self.runs.seed, options).ok()?;
+        let [step, linger] = recorded.steps.get(self.place()..)? else { return None };
         let why = Explanations::of(&plan, &recorded);
-        let refusal = step.verdict.refusal().and_then(|_| why.step(self.index, recorded.simulated));
+        let refusal =
+            step.verdict.refusal().and_then(|_| why.step(self.place(), recorded.simulated));
         let outage = why.cluster.at(linger.ended).filter(|_| outcome == StepResult::Outage);
         outage.map(String::as_str).or(refusal).map(String::from)
     }
@@ -164,19 +196,16 @@ impl<'a> Trials<'a> {
         let mut writers = Vec::new();
         for voter in voters {
             let script = self.script([self.probe(voter.clone().into())]);
-            let steps =
+            let run =
                 self.run(&format!("left out, writing via {voter}"), script, &self.plan.settings)?;
-            writers.extend(steps.get(self.index).and_then(first_write).map(|_| voter));
+            writers.extend(run.steps.get(self.place()).and_then(first_write).map(|_| voter));
         }
         Ok(writers)
     }
 
     /// Whether this failure, right after the step, stops writes.
-    pub fn stops_writes(&self, failure: &Failure) -> Result<bool, RunError> {
-        let fault = Step::Act(match failure.clone() {
-            Failure::Member(name) | Failure::Site(name) => Action::PowerOff(name.into()),
-            Failure::Link(name) | Failure::Domain(name) => Action::Fail(name),
-        });
+    pub fn stops_writes(&self, failure: &Fault) -> Result<bool, RunError> {
+        let fault = Step::Act(failure.action());
         let what = format!("followed by `{fault}`");
         let consequence = self.consequence(
             &what,
@@ -208,9 +237,15 @@ impl<'a> Trials<'a> {
         settings: &Settings,
     ) -> Result<Option<Consequence>, RunError> {
         let last = script.len() - 1;
+        // No time is reported, so few probes do. Those of the runbook's own lines must stay.
+        let mut settings = settings.clone();
+        if !script.iter().any(|step| matches!(step, Step::Expect(_))) {
+            let sparse = (settings.election / 2).min(*PROBE_EVERY.end());
+            settings.probe_every = settings.probe_every.max(sparse);
+        }
         script.push(self.probe(Target::All.into()));
-        let steps = self.run(what, script, settings)?;
-        let Some([step, probe]) = steps.get(last..) else { return Ok(None) };
+        let run = self.run(what, script, &settings)?;
+        let Some([step, probe]) = run.steps.get(last..) else { return Ok(None) };
         let accepted = step.verdict == Verdict::Done;
         Ok(Some(Consequence { accepted, writes_stop: first_write(probe).is_none() }))
     }
@@ -229,7 +264,7 @@ impl<'a> Trials<'a> {
             script.into_iter().map(|value| Located { value, line: *line, bytes: bytes.clone() });
         Plan {
             scenario: Scenario { steps: located.collect(), ..runbook.clone() },
-            topology: self.plan.topology.clone(),
+            topology: self.staging.topology.clone(),
             settings: settings.clone(),
         }
     }
@@ -239,24 +274,22 @@ impl<'a> Trials<'a> {
         what: &str,
         script: Vec<Step>,
         settings: &Settings,
-    ) -> Result<Vec<StepOutcome>, RunError> {
-        let (plan, line) =
-            (self.plan_of(script, settings), self.plan.scenario.steps[self.index].line);
-        let options = RunOptions { keep_going: true, ..RunOptions::default() };
-        let outcome = run(self.lab, &plan, self.seed, options)?;
-
-        let mut log = self.log.lock().expect("nothing panics while holding it");
-        log.runs += 1;
-        log.simulated += outcome.simulated;
-        for violation in outcome.violations {
-            log.breaches.push(Breach {
-                seed: self.seed,
-                trial: format!("line {line} {what}"),
-                violation,
-            });
-        }
-        Ok(outcome.steps)
+    ) -> Result<Arc<Outcome>, RunError> {
+        let outcome = self.runs.run(&self.staging.label, &self.plan_of(script, settings))?;
+        let trial = format!("line {} {what}", self.plan.scenario.steps[self.index].line);
+        let breaches = outcome.violations.iter().cloned();
+        let breaches = breaches.map(|violation| Breach {
+            seed: outcome.seed,
+            trial: trial.clone(),
+            violation,
+        });
+        self.breaches.lock().expect("nothing panics while holding it").extend(breaches);
+        Ok(outcome)
     }
+}
+
+fn is_loaded(settings: &Settings) -> bool {
+    settings.writes.interval().is_some_and(|interval| interval <= DENSE_LOAD)
 }
 
 /// How long the probe waited for a commit, if one came.

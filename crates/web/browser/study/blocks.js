@@ -1,7 +1,7 @@
 // Draws each kind of block that a report is composed of.
 
 import { html } from "#browser/dom.js";
-import { overlayPlot, spreadPlot } from "#browser/plots.js";
+import { barPlot, overlayPlot, spreadPlot } from "#browser/plots.js";
 
 /** @import { Block, ExpectationRow, Prose, Span, Table, TableRow } from "#browser/data.js" */
 /** @import { Diagram } from "#browser/study/diagram.js" */
@@ -109,6 +109,8 @@ export function block({ kind, content }, diagram) {
       return diagram?.open(content.opening) ?? "";
     case "spreads":
       return spreadPlot(content);
+    case "bars":
+      return barPlot(content);
     case "overlay":
       return html("div", {}, html("h3", {}, content[0]), overlayPlot(content[1]));
   }

@@ -52,8 +52,7 @@ pub(super) fn suggestions(
             continue;
         }
         let (subject, prefix) = (&draft.subject, &format!("suggestion {} ", index + 1));
-        let survey =
-            Survey { bench, subject, seeds: bench.few_seeds(), client_seeds: None, prefix };
+        let survey = Survey { bench, subject, seeds: bench.few_seeds(), service: None, prefix };
         let list = Fault::all(subject).into_iter().map(|fault| vec![fault]).collect();
         let after = fatal_in_runs(&survey.rows(list)?);
         if is_news(&after) {

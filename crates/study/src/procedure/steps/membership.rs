@@ -14,22 +14,17 @@ const JOINING: &str = "each member that is to join";
 
 impl Installation<'_> {
     pub fn remove(&self, members: &[Name], working: &[Name]) -> Step {
-        let mut precondition = "The list shows it; if not, skip this step. Remove every dead \
-                                member before you add any, since each one raises the quorum. "
-            .to_owned();
+        let precondition = format!(
+            "The list shows it; if not, skip this step. Remove every dead member before you add \
+             any, since each one raises the quorum. {}",
+            self.about_ids(members)
+        );
         let request =
             if self.distribution == Talos { "etcd remove-member" } else { "member remove" };
         // talosctl would repeat the request on each node.
         let asked = if self.distribution == Talos { &working[..1] } else { working };
-        let ids: Vec<_> = members.iter().map(|member| self.id(member)).collect();
-        precondition += match ids.iter().all(Option::is_some) {
-            true => "A member gets a new id whenever it joins, so compare the id with the list.",
-            false => {
-                "The files give no id, so set MEMBER_ID to the one in the list, for each in turn."
-            }
-        };
-        let mut ids: Vec<_> =
-            ids.into_iter().map(|id| id.unwrap_or(variable("MEMBER_ID"))).collect();
+        let mut ids =
+            Vec::from_iter(members.iter().map(|it| self.id(it).unwrap_or(variable("MEMBER_ID"))));
         ids.dedup();
         let removals = ids.iter().map(|id| {
             let text = format!("{} \\\n  {request} {id}", self.client(asked));
@@ -39,6 +34,15 @@ impl Installation<'_> {
             .run(removals)
             .check([self.member_list(working)])
             .expect(format!("The list no longer shows it. {REPEAT}"))
+    }
+
+    pub(super) fn about_ids(&self, members: &[Name]) -> &'static str {
+        match members.iter().all(|member| self.id(member).is_some()) {
+            true => "A member gets a new id whenever it joins, so compare the id with the list.",
+            false => {
+                "The files give no id, so set MEMBER_ID to the one in the list, for each in turn."
+            }
+        }
     }
 
     pub fn list_members(&self, working: &[Name]) -> Step {
@@ -89,19 +93,24 @@ impl Installation<'_> {
         .expect(format!("It answers, as a learner. {REPEAT}"))
         .script(|script| self.add(script, member));
 
+        let promote = self.voters.contains(member).then(|| self.promotion(member, voters));
+        [clear, join].into_iter().chain(promote).collect()
+    }
+
+    pub(super) fn promotion(&self, member: &Name, voters: &[Name]) -> Step {
+        let client = self.client(voters);
         let promote = chain([
             format!("id=$({client} \\\n  member list | sed -n 's/,.*, true$//p')"),
             format!("{client} \\\n  member promote \"${{id:?}}\""),
         ]);
-        let promote = Step::new(
+        Step::new(
             format!("Promote {member}"),
             "It answered just now. etcd would also promote a learner that has since died.",
         )
-        .run([self.command(own(), promote)])
+        .run([self.command(Place::on(JOINING, [member]), promote)])
         .check([self.member_list(voters)])
         .expect(format!("The list shows it, and not as a learner. {REPEAT}"))
-        .script(|script| self.promote(script, member));
-        [clear, join].into_iter().chain(self.voters.contains(member).then_some(promote)).collect()
+        .script(|script| self.promote(script, member))
     }
 
     /// Where the installer adds and promotes each member.

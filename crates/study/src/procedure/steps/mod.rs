@@ -5,6 +5,7 @@ mod inspect;
 mod joining;
 mod membership;
 mod new_machine;
+mod planned;
 mod refound;
 mod service;
 mod snapshots;

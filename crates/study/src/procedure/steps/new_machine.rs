@@ -5,20 +5,54 @@ use quorumlab_model::Name;
 use crate::procedure::Distribution::{Etcd, K3s, Kubeadm, Kubespray, Rke2, Talos};
 use crate::procedure::installation::Installation;
 use crate::procedure::shell::{chain, variable};
-use crate::procedure::{Place, Step, Tested};
+use crate::procedure::{Command, Place, Step, Tested};
 
 impl Installation<'_> {
     pub fn new_machine(&self, working: &[Name]) -> Step {
-        let step = |more: &str| {
-            Step::new(
-                "Install it, and join it",
-                format!("The cluster commits writes, and does not list the lost member. {more}"),
-            )
+        let (title, ready) = (
+            "Install it, and join it",
+            "The cluster commits writes, and does not list the lost member.",
+        );
+        let forget = self.forget_node();
+        let lost = match (&forget, self.distribution) {
+            (Some(_), _) => " Set LOST_NODE to the lost machine's name in Kubernetes.",
+            (None, Kubespray) => " Take the lost machine out of the inventory.",
+            (None, _) => "",
         };
-        let forget = format!("delete node {}", variable("LOST_NODE"));
-        let lost = "Set LOST_NODE to the lost machine's name in Kubernetes.";
+        let step = match self.installer_join(title, &format!("{ready}{lost}")) {
+            Some(step) => {
+                Step { commands: forget.into_iter().chain(step.commands).collect(), ..step }
+            }
+            None => Step::new(
+                title,
+                format!(
+                    "{ready} Give the new machine the lost one's name, address, etcd version, \
+                     settings and certificates, and do not start etcd. Then join it as you would \
+                     the old machine."
+                ),
+            ),
+        };
+        step.check([self.member_list(working)]).expect(
+            "The list shows it, and not as a learner. If it has another name or address than the \
+             lost one, correct the topology and write these steps again.",
+        )
+    }
+
+    fn forget_node(&self) -> Option<Command> {
+        let kubectl = match self.distribution {
+            Kubeadm => "kubectl --kubeconfig=/etc/kubernetes/admin.conf",
+            K3s => "k3s kubectl",
+            Rke2 => "/var/lib/rancher/rke2/bin/kubectl --kubeconfig=/etc/rancher/rke2/rke2.yaml",
+            Etcd | Kubespray | Talos => return None,
+        };
+        let text = format!("{kubectl} delete node {}", variable("LOST_NODE"));
+        Some(self.command(Place::WORKING, text).marked(Tested::NotRun))
+    }
+
+    /// `None` where no installer joins a member, and `etcdctl` must.
+    pub(super) fn installer_join(&self, title: &str, ready: &str) -> Option<Step> {
         let servers = self.api_servers();
-        let step = match self.distribution {
+        let (needs, command) = match self.distribution {
             Kubeadm if self.voters.iter().all(|it| servers.contains(it)) => {
                 let invite = chain([
                     "key=$(kubeadm certs certificate-key)".into(),
@@ -26,20 +60,11 @@ impl Installation<'_> {
                         .into(),
                     "kubeadm token create --print-join-command --certificate-key=\"$key\"".into(),
                 ]);
-                let forget = format!("kubectl --kubeconfig=/etc/kubernetes/admin.conf {forget}");
-                step(&format!(
-                    "The new machine has a container runtime, the kubelet and kubeadm. {lost} The \
-                     second block prints a \"kubeadm join\" command: run that on the new machine."
-                ))
-                .run([
-                    self.command(Place::WORKING, forget).marked(Tested::NotRun),
-                    self.command(Place::WORKING, invite).marked(Tested::Parsed),
-                ])
+                let needs = "The new machine has a container runtime, the kubelet and kubeadm. The \
+                             last block prints a \"kubeadm join\" command: run that on the new machine.";
+                (needs, self.command(Place::WORKING, invite).marked(Tested::Parsed))
             }
-            Etcd | Kubeadm => step(
-                "Give the new machine the lost one's name, address, etcd version, settings and \
-                 certificates, and do not start etcd. Then join it as you would the old machine.",
-            ),
+            Etcd | Kubeadm => return None,
             Kubespray => {
                 let play = |playbook| {
                     format!(
@@ -49,42 +74,24 @@ impl Installation<'_> {
                     )
                 };
                 let text = chain(["cluster.yml", "upgrade-cluster.yml"].map(play));
-                step(
-                    "In the inventory, the new machine has replaced the lost one, and comes last \
-                     in its groups. Set INVENTORY to that file, and work in kubespray's folder.",
-                )
-                .run([self.command(Place::WORKSTATION, text).marked(Tested::NotRun)])
+                let needs = "The inventory has this one new machine, last in its groups. Set \
+                             INVENTORY to that file, and work in kubespray's folder.";
+                (needs, self.command(Place::WORKSTATION, text).marked(Tested::NotRun))
             }
             Talos => {
                 let (address, file) = (variable("NEW_ADDRESS"), variable("MACHINE_CONFIG"));
                 let text =
                     format!("talosctl apply-config --insecure --nodes={address} --file={file}");
-                step(
-                    "The new machine has booted into maintenance mode. Set NEW_ADDRESS to its \
-                     address, and MACHINE_CONFIG to a control plane configuration of this cluster.",
-                )
-                .run([self.command(Place::WORKING, text)])
+                let needs = "The new machine has booted into maintenance mode. Set NEW_ADDRESS to its \
+                             address, and MACHINE_CONFIG to a control plane configuration of this cluster.";
+                (needs, self.command(Place::WORKING, text))
             }
             K3s | Rke2 => {
-                let kubectl = match self.distribution {
-                    K3s => "k3s kubectl",
-                    _ => {
-                        "/var/lib/rancher/rke2/bin/kubectl --kubeconfig=/etc/rancher/rke2/rke2.yaml"
-                    }
-                };
-                step(&format!(
-                    "The new machine has the same version and config.yaml as the others, with the \
-                     token and a \"server:\" that leads to a working server. {lost}"
-                ))
-                .run([
-                    self.command(Place::WORKING, format!("{kubectl} {forget}")),
-                    self.command(Place::on("the new machine", []), self.start()),
-                ])
+                let needs = "The new machine has the same version and config.yaml as the others, with \
+                             the token and a \"server:\" that leads to a working server.";
+                (needs, self.command(Place::on("the new machine", []), self.start()))
             }
         };
-        step.check([self.member_list(working)]).expect(
-            "The list shows it, and not as a learner. If it has another name or address than the \
-             lost one, correct the topology and write these steps again.",
-        )
+        Some(Step::new(title, format!("{ready} {needs}")).run([command]))
     }
 }

@@ -1,0 +1,8 @@
+//! The reports of `quorumlab plan`.
+
+mod document;
+mod json;
+mod words;
+
+pub use self::document::document;
+pub use self::json::json;
