@@ -57,6 +57,16 @@ fn the_order_is_the_one_with_the_fewest_fatal_failures() {
 }
 
 #[test]
+fn five_voters_are_not_cut_to_three_on_the_way() {
+    let target =
+        "nodes = { a3.site = 'a', a4.site = 'a', a5.site = 'a', x.site = 'a', y.site = 'a' }";
+    let report =
+        plan(&Folder::new().with("to.toml", target), "5 --to to.toml --set etcd-version=3.6.11", 0);
+    let quorums = column(&report, "steps", "quorum");
+    assert!(quorums.as_array().unwrap().iter().all(|it| it.as_u64() >= Some(3)), "{quorums}");
+}
+
+#[test]
 fn a_voter_that_never_started_goes_first() {
     let dead = HOSTS.replace("['pve3']", "['pve3'], started = false");
     let folder =

@@ -254,7 +254,7 @@ fn no_request_goes_to_the_member_that_was_just_removed() {
 #[test]
 fn the_work_grows_with_the_steps_and_not_with_a_wait() {
     let simulated = |steps: &str| {
-        let report = rehearse(&format!("cluster 3\nset writes 2/s\n{steps}"), "--json --seeds 1");
+        let report = rehearse(&format!("cluster 3\nset writes 2/s\n{steps}"), "--json --seeds 2");
         report.exits(0).json()["simulated_ms"].as_f64().unwrap() / 1000.0
     };
     let round = "stop a1\nstart a1\nwait 6s\nelect a2\nwait 6s\n";

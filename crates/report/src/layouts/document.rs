@@ -16,7 +16,8 @@ pub fn document(compared: &Compared) -> Document {
     let header = ["layout", "voters", "down a year", "main cause", "failover", "API unsteady"];
     let table = Table::new(&header, layouts.iter().map(cells));
     let legend = "The failover is the median time until writes commit again, and the API's time is \
-                  the longest, each after the worst single failure that it recovers from.";
+                  the longest, each after the worst single failure that it recovers from. FOR GOOD \
+                  means that after some other, some workers never get all of the API back.";
     let bars = layouts.iter().map(|layout| Bar {
         label: layout.name.clone(),
         value: words::minutes(layout),

@@ -115,6 +115,9 @@ fn method(plan: &Plan, rehearsal: &Rehearsal) -> String {
     text += &plan.settings.writes.interval().map_or(".".into(), |interval| {
         format!(", with a write sent every {}.", duration(interval))
     });
+    if rehearsal.has_shorter_waits {
+        text += " Long waits ran in full on the first seed, and on the others until nothing more could change.";
+    }
     if rehearsal.steps.iter().any(|row| !row.learners.is_empty()) {
         text += " +1L is a learner.";
     }

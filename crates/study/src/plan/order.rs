@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use quorumlab_model::quorum::tolerated_failures;
 use quorumlab_model::{InputError, Name, limits};
 
 use super::exposure::{Exposure, Machines};
@@ -12,14 +13,17 @@ use crate::procedure::{Distribution, Task};
 /// The search visits every subset of them.
 const MAX_CHANGES: usize = 14;
 
-/// Fatal failures summed over the steps, and then the voters, which keeps the cluster small.
-type Cost = (usize, u32);
+/// Summed over the steps, and compared in this order: the fatal failures, the spare voters that are
+/// lacking, and the voters, which keeps the cluster small.
+type Cost = (usize, usize, u32);
 
 struct Search<'a> {
     exposure: &'a Exposure<'a>,
     target: Machines,
     /// The learners that are to vote. etcd takes one learner at a time, so they go before any join.
     promoted: Machines,
+    /// How many members both the cluster and its target can lose.
+    tolerance: usize,
     /// From each set of voters: what the rest of the way costs, and whose seat changes next.
     best: BTreeMap<Machines, (Cost, Machines)>,
     fatal: BTreeMap<Machines, usize>,
@@ -44,14 +48,19 @@ impl Search<'_> {
                 // A joiner is a learner for one step, which leaves the voters as they were.
                 let waiting =
                     if machine & arriving & !self.promoted != 0 { self.fatal(voters) } else { 0 };
-                let ((fatal, size), _) = self.best_from(next);
-                ((fatal + waiting + self.fatal(next), size + next.count_ones()), machine)
+                let ((fatal, lacking, size), _) = self.best_from(next);
+                let lacking = lacking + self.tolerance.saturating_sub(tolerance(next));
+                ((fatal + waiting + self.fatal(next), lacking, size + next.count_ones()), machine)
             },
         );
         let best = each.min().unwrap_or_default();
         self.best.insert(voters, best);
         best
     }
+}
+
+fn tolerance(voters: Machines) -> usize {
+    tolerated_failures(voters.count_ones() as usize)
 }
 
 pub fn draft(
@@ -82,6 +91,7 @@ pub fn draft(
         exposure: &exposure,
         target,
         promoted,
+        tolerance: tolerance(seated).min(tolerance(target)),
         best: BTreeMap::new(),
         fatal: BTreeMap::new(),
     };

@@ -29,8 +29,6 @@ pub(crate) use self::versions::VERSIONS;
 
 /// Where the cluster is never whole, the work grows with the square of their number.
 const MAX_STEPS: usize = 200;
-/// How many runs of the whole runbook are held in memory.
-const SEEDS_AT_ONCE: usize = 16;
 
 /// The places, among a runbook's steps, of those that get a row: its actions and waits.
 pub fn rehearsed_steps(plan: &Plan) -> Result<Vec<usize>, InputError> {
@@ -77,27 +75,32 @@ pub fn rehearse(
         failed_expectations: Vec::new(),
         as_written: Summary::new(plan),
         patience: trial::patience(plan),
+        has_shorter_waits: false,
         trials: 0,
         simulated: Default::default(),
     };
     let options = RunOptions { keep_going: true, ..Default::default() };
-    for start in seeds.clone().step_by(SEEDS_AT_ONCE) {
-        let batch = Vec::from_iter((start..seeds.end).take(SEEDS_AT_ONCE));
-        let runs = batch.into_par_iter().map(|seed| run(lab, plan, seed, options));
-        for written in runs.inspect(|_| on_progress()).collect::<Vec<_>>() {
-            let written = written?;
-            let runs = SharedRuns::new(lab, written.seed);
-            // A broken invariant ends a run, and leaves later steps with nothing to rehearse.
-            let reached = indices.par_iter().filter(|&&index| index < written.steps.len());
-            let probed = reached.map(|&index| probe(&runs, plan, &written, index));
-            let probed: Vec<_> = probed.inspect(|_| on_progress()).collect();
-            rehearsal.add_seed(plan, written, probed.into_iter().collect::<Result<_, _>>()?)?;
-            let (trials, simulated) = runs.effort();
-            rehearsal.trials += trials;
-            rehearsal.simulated += simulated;
-            on_progress();
-        }
+    let mut shortened = None;
+    for seed in seeds.clone() {
+        let plan = shortened.as_ref().unwrap_or(plan);
+        let written = run(lab, plan, seed, options)?;
+        on_progress();
+        let runs = SharedRuns::new(lab, seed);
+        // A broken invariant ends a run, and leaves later steps with nothing to rehearse.
+        let reached = indices.par_iter().filter(|&&index| index < written.steps.len());
+        let probed = reached.map(|&index| probe(&runs, plan, &written, index));
+        let probed: Vec<_> = probed.inspect(|_| on_progress()).collect();
+        let is_first_of_many = seed == seeds.start && seed + 1 < seeds.end;
+        let shorter =
+            is_first_of_many.then(|| staging::with_shorter_waits(plan, &written)).flatten();
+        rehearsal.add_seed(plan, written, probed.into_iter().collect::<Result<_, _>>()?)?;
+        let (trials, simulated) = runs.effort();
+        rehearsal.trials += trials;
+        rehearsal.simulated += simulated;
+        on_progress();
+        shortened = shortened.or(shorter);
     }
+    rehearsal.has_shorter_waits = shortened.is_some();
     if let Some(last) = rehearsal.steps.last()
         && let Some(hazard) = further::weaker_layout(&plan.topology, &plan.scenario.steps, last)
     {

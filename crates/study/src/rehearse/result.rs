@@ -29,6 +29,8 @@ pub struct Rehearsal {
     pub as_written: Summary,
     /// Writes count as stopped when none commits for this long.
     pub patience: Duration,
+    /// Whether long waits ran in full on the first seed alone.
+    pub has_shorter_waits: bool,
     /// How many runs it took, and their simulated time.
     pub trials: u64,
     pub simulated: Duration,

@@ -49,15 +49,11 @@ impl Staging {
             let leader = rest.leader.clone().map(|it| Step::Act(Action::Elect(it.into())));
             staging.steps.extend(leader);
         }
-        staging.steps.extend((first..=index).map(|at| {
-            let (step, election) = (&plan.scenario.steps[at].value, plan.settings.election);
-            match (step, settling_time(plan, &written.steps[first..=at])) {
-                (Step::Wait(span), Some(enough)) if span.resolve(election) > enough => {
-                    Step::Wait(Span::Fixed(enough))
-                }
-                _ => step.clone(),
-            }
-        }));
+        let step = |at: usize| {
+            let step = &plan.scenario.steps[at].value;
+            shorter_wait(plan, step, &written.steps[first..=at]).unwrap_or(step.clone())
+        };
+        staging.steps.extend((first..=index).map(step));
         staging.step = staging.steps.pop()?;
         Some(staging)
     }
@@ -76,6 +72,39 @@ impl Staging {
                 && (!has_waited || ours.behind == theirs.behind)
         })
     }
+}
+
+/// The runbook without what is idle in its long waits, as this run of it shows. `None` if it has no
+/// such wait, or if chance can make something happen in one.
+pub fn with_shorter_waits(plan: &Plan, written: &Outcome) -> Option<Plan> {
+    let (topology, steps) = (&plan.topology, &plan.scenario.steps);
+    let has_spikes =
+        plan.settings.spikes.is_some() || topology.nodes.values().any(|it| it.spikes.is_some());
+    let is_erratic =
+        has_spikes || topology.links.values().any(|it| it.loss.is_some() || it.jitter.is_some());
+    if is_erratic || !written.passed() || steps.iter().any(|step| leaves_a_mark(&step.value)) {
+        return None;
+    }
+    let mut short = plan.clone();
+    for (at, step) in short.scenario.steps.iter_mut().enumerate().take(written.steps.len()) {
+        let mut until_next_action = steps[at..].iter().take_while(|it| !it.value.is_action());
+        let is_watched = until_next_action.any(|it| matches!(it.value, Step::Expect(_)));
+        let is_calm = written.steps[at].write_gap.since_step < patience(plan);
+        let since_rest = &written.steps[last_rest(plan, written, at)..=at];
+        if let Some(wait) =
+            shorter_wait(plan, &step.value, since_rest).filter(|_| is_calm && !is_watched)
+        {
+            step.value = wait;
+        }
+    }
+    short.scenario.steps.iter().zip(steps).any(|(new, old)| new.value != old.value).then_some(short)
+}
+
+/// `since_rest` ends with what the step left.
+fn shorter_wait(plan: &Plan, step: &Step, since_rest: &[StepOutcome]) -> Option<Step> {
+    let Step::Wait(span) = step else { return None };
+    let enough = settling_time(plan, since_rest)?;
+    (span.resolve(plan.settings.election) > enough).then_some(Step::Wait(Span::Fixed(enough)))
 }
 
 fn running_members(state: &StepOutcome) -> impl Iterator<Item = &Name> {
