@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::future::LocalBoxFuture;
 use openraft::EmptyNode;
 use openraft::impls::leader_id_std::LeaderId;
-use quorumlab_model::event::{ClusterId, DownCause, Report};
+use quorumlab_model::event::{ClusterId, DownCause, LogId, Report};
 use quorumlab_model::request::Answer;
 use quorumlab_model::{Name, Settings};
 use quorumlab_node::codec::{decode, encode};
@@ -50,6 +50,12 @@ impl Environment<OnTokio> for Wires {
     }
 
     fn report(&self, _: Report) {}
+
+    fn is_recorded(&self) -> bool {
+        false
+    }
+
+    fn proposed(&self, _: u64, _: LogId) {}
 
     fn took_over(&self, _: u64) {}
 

@@ -90,7 +90,7 @@ impl Monitor {
 }
 
 async fn mark(etcd: Rc<EtcdClient>, key: String, node: Rc<Node>, ready: bool) {
-    let write = ClientCall::Write(Write::new(&format!("{key}/ready"), ready.to_string(), 0));
+    let write = ClientCall::Write(Write::new(format!("{key}/ready"), ready.to_string(), 0));
     let answer = within(MONITOR_PERIOD, etcd.call(write)).await;
     if matches!(answer, Some(Answer::Written { .. })) && node.is_ready.replace(ready) != ready {
         let report = ApiReport::NodeMarked { kubelet: node.kubelet, ready };

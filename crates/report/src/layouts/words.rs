@@ -41,7 +41,7 @@ pub fn cause(layout: &Layout) -> Option<String> {
     })
 }
 
-fn lone_faults<'a>(layout: &'a Layout, wanted: impl Fn(&Row) -> bool) -> Vec<&'a Fault> {
+fn lone_faults(layout: &Layout, wanted: impl Fn(&Row) -> bool) -> Vec<&Fault> {
     layout.rows.iter().filter(|row| wanted(row)).flat_map(|row| &row.faults).collect()
 }
 
