@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use quorumlab_import::FilesRead;
 use quorumlab_model::InputError;
 use quorumlab_report::text::paragraph;
 use same_file::Handle;
@@ -24,6 +25,13 @@ pub fn eprint(text: &str) {
 
 pub fn warn(text: &str) {
     eprint(&paragraph("warning: ", text));
+}
+
+pub fn warn_of_drift(files: &FilesRead) {
+    if !files.drift.is_empty() {
+        let differences = files.drift.join("; ");
+        warn(&format!("this may not be the cluster that you have: {differences}"));
+    }
 }
 
 /// A reader that has seen enough, such as `head`, changes nothing: the exit code still tells.

@@ -1,5 +1,7 @@
 use std::path::PathBuf;
 
+use quorumlab_import::Loaded;
+use quorumlab_model::InputError;
 use quorumlab_report::{Replay, plan as report};
 use quorumlab_study::check::Warning;
 use quorumlab_study::plan::{Goal, plan};
@@ -41,8 +43,24 @@ pub struct Args {
     html: Html,
 }
 
+/// A plan for any other cluster than the live one could take a voter that the quorum needs.
+fn as_it_stands(loaded: Loaded) -> Result<Loaded, InputError> {
+    let loaded = loaded.refuse_if_sick().map_err(|error| {
+        error.with_help(
+            "`quorumlab diagnose` on these files gives the steps that mend it. To plan without a \
+             dead member, give it `started = false` in a topology, and leave out the health and \
+             status files",
+        )
+    })?;
+    if loaded.drift().is_empty() {
+        return Ok(loaded);
+    }
+    let message = format!("the topology is not the listed cluster: {}", loaded.drift().join("; "));
+    Err(InputError::new(message).with_help("correct the topology, or save the member list again"))
+}
+
 pub fn execute(args: Args) -> Result<Exit, Error> {
-    let mut loaded = args.cluster.load()?.refuse_if_sick()?;
+    let mut loaded = as_it_stands(args.cluster.load()?)?;
     let (goal, words) = if args.to.is_empty() {
         (Goal::Maintain(args.maintain.clone()), vec!["--maintain".into(), args.maintain.join(",")])
     } else {

@@ -30,6 +30,7 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<Exit, Error> {
     let (plan, files) = quorumlab_import::load_plan(&args.file, &args.runs.overrides.settings()?)?;
+    output::warn_of_drift(&files);
     let seeds = args.runs.seeds.range(SEEDS, plan.settings.seed)?;
     let mut outputs = Outputs::sparing(files.paths());
     let junit = outputs.optional(&args.junit.junit)?;

@@ -9,6 +9,7 @@ use walkdir::WalkDir;
 
 use crate::exit::Error;
 use crate::lessons::Builtin;
+use crate::output;
 
 const ERRORS_SHOWN: usize = 10;
 
@@ -40,6 +41,7 @@ fn load_one(file: &Path, flags: &[Setting]) -> Result<(Plan, FilesRead), InputEr
         Some(lesson) => lesson.plan(flags)?,
         None => quorumlab_import::load_plan(file, flags)?,
     };
+    output::warn_of_drift(&files);
     Ok((with_expectation(plan)?, files))
 }
 

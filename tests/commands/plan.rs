@@ -123,6 +123,51 @@ fn an_order_that_fails_in_rehearsal_is_no_plan() {
 }
 
 #[test]
+fn a_cluster_that_is_down_already_is_not_blamed_on_a_step() {
+    let ran = Folder::new().run("plan 3 --to 4 --seeds 1 --set data=3GB");
+    ran.exits(1).prints(&["fails its health check before any step", "space exceeded", "Mend that"]);
+}
+
+#[test]
+fn a_member_list_that_contradicts_the_topology_is_not_passed_over() {
+    let two = "a1, started, cp1, http://192.0.2.1:2380, http://192.0.2.1:2379, false\n\
+               a2, started, cp2, http://192.0.2.2:2380, http://192.0.2.2:2379, false\n";
+    let folder = Folder::new().with("c.toml", HOSTS).with("m.txt", two);
+    let folder = folder.with("r.scenario", "cluster c.toml m.txt\nstop cp1\n");
+    let difference = "cp3 is a member in c.toml, but not in the member list";
+    folder.run("plan c.toml m.txt --maintain cp1").refuses(&[difference]);
+    for command in ["rehearse r.scenario --seeds 1", "run r.scenario"] {
+        assert!(folder.run(command).stderr.contains("cp3 is a member in"), "{command}");
+    }
+}
+
+#[test]
+fn the_targets_links_count() {
+    let nodes = "nodes = { a1.site = 'a', b1.site = 'b', c1.site = 'c' }\n";
+    let star = "links = { ab.between = ['a', 'b'], ac.between = ['a', 'c'] }\n";
+    let carried =
+        star.replace("ab.between = ['a', 'b']", "ab = { between = ['a', 'b'], domains = ['isp'] }");
+    let carried = carried
+        .replace("ac.between = ['a', 'c']", "ac = { between = ['a', 'c'], domains = ['isp'] }");
+    let folder = Folder::new().with("star.toml", &format!("{nodes}{star}"));
+    let folder = folder.with("isp.toml", &format!("{nodes}{carried}domains.isp.kind = 'carrier'"));
+    assert!(plan(&folder, "star.toml --to isp.toml", 0)["exposure"].to_string().contains("isp"));
+    let warning = &plan(&folder, "1+1+1 --to star.toml", 0)["warnings"][0];
+    assert_eq!(warning["code"], "kept-links");
+    assert!(warning["message"].as_str().unwrap().ends_with("the loss of site a"), "{warning}");
+}
+
+#[test]
+fn a_learner_is_asked_before_it_is_promoted_and_each_stop_has_its_hand_over() {
+    let four = format!("{HOSTS}nodes.cp4.site = 'dc'\n");
+    let learner = format!("{four}nodes.cp4.roles = ['learner']\n");
+    let folder = Folder::new().with("now.toml", &learner).with("to.toml", &four);
+    folder.run("plan now.toml --to to.toml --seeds 1").prints(&["The status shows cp4"]);
+    let runbook = plan(&folder, "now.toml --maintain cp1,cp3", 0)["runbook"].to_string();
+    assert_eq!(runbook.matches("Move the leadership to cp2").count(), 2);
+}
+
+#[test]
 fn nothing_to_do_is_a_plan() {
     Folder::new().run("plan 3 --to 3 --seeds 1").exits(0).prints(&["There is nothing to do"]);
 }
@@ -131,11 +176,14 @@ fn nothing_to_do_is_a_plan() {
 fn a_senseless_or_oversized_goal_is_refused() {
     let folder = Folder::new()
         .with("none.toml", "nodes.w.roles = ['worker']")
+        .with("hosts.toml", HOSTS)
+        .with("off.toml", &HOSTS.replace(", domains = ['pve2']", ""))
         .with("moved.toml", "nodes.a1.site = 'b'")
         .with("two.toml", "nodes = { a1 = {}, x.roles = ['learner'], y.roles = ['learner'] }");
     for (arguments, says) in [
         ("3 --to none.toml", "no voters"),
         ("3 --to moved.toml", "different sites"),
+        ("hosts.toml --to off.toml", "different domains"),
         ("3 --to 16", "over the limit of 15"),
         ("15 --to 1+14", "voters that join or leave"),
         ("1 --to two.toml", "is unknown"),

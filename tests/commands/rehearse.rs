@@ -239,9 +239,17 @@ fn a_restart_must_wait_for_the_last_member_to_be_back() {
     let [(5, message)] = &warnings(&runbook(""), "", "not-back-yet")[..] else { panic!() };
     assert!(message.contains("does not wait for a1"), "{message}");
     rehearse(&runbook(""), "--seeds 1 --set start-up=30s").exits(1).prints(&["stop a2 OUTAGE"]);
+    let cut_off = runbook("").replace("stop a2", "isolate a2");
+    assert_eq!(warnings(&cut_off, "", "not-back-yet").len(), 1);
     let gated = runbook("expect converged within 60s");
     assert_eq!(warnings(&gated, "--set start-up=30s", "not-back-yet"), []);
     assert_eq!(warnings(&runbook("").replace("cluster 3", "cluster 5"), "", "not-back-yet"), []);
+}
+
+#[test]
+fn a_quota_that_fills_during_a_wait_is_an_outage() {
+    let runbook = "cluster 3\nset value-size 20KB\nset quota 10MB\nwait 55s\nstop a3\nstart a3\n";
+    rehearse(runbook, "--seeds 1").exits(1).prints(&["start a3 OUTAGE"]);
 }
 
 #[test]

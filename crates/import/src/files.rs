@@ -6,22 +6,27 @@ use quorumlab_model::{InputError, Source};
 
 /// The files behind a result. A command must not write over any of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct FilesRead(Vec<PathBuf>);
+pub struct FilesRead {
+    paths: Vec<PathBuf>,
+    /// How a member list among a scenario's files contradicts the topology that is run.
+    pub drift: Vec<String>,
+}
 
 impl FilesRead {
     /// `-` is standard input, which has no path to record.
     pub(crate) fn read(&mut self, path: &Path) -> Result<Source, InputError> {
         if path != "-" {
-            self.0.push(path.to_owned());
+            self.paths.push(path.to_owned());
         }
         Source::read(path)
     }
 
     pub fn append(&mut self, mut other: Self) {
-        self.0.append(&mut other.0);
+        self.paths.append(&mut other.paths);
+        self.drift.append(&mut other.drift);
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.0.iter().map(PathBuf::as_path)
+        self.paths.iter().map(PathBuf::as_path)
     }
 }

@@ -199,6 +199,11 @@ impl Loaded {
         found.is_sick().then(|| format!("{}: {}", found.state, found.summary))
     }
 
+    /// How the member list contradicts the topology.
+    pub fn drift(&self) -> &[String] {
+        self.observation.as_ref().map_or(&[], |it| &it.drift)
+    }
+
     fn warn_if_sick(&mut self) {
         let Some(sickness) = self.sickness() else { return };
         let message = format!(

@@ -24,6 +24,7 @@ pub fn plan_from(
     let mut files = FilesRead::default();
     let plan = Plan::parse(source, flags, |paths| {
         let loaded = load_cluster(paths, base_dir, &[])?.refuse_if_sick()?;
+        files.drift.extend_from_slice(loaded.drift());
         files.append(loaded.files);
         Ok(loaded.topology)
     })?;

@@ -26,11 +26,21 @@ pub fn summary(planned: &Planned) -> String {
         Some(Obstacle::Unlinked([one, other])) => {
             format!("{every}: no chain of links joins site {one} to site {other}.")
         }
+        None if let Some(seen) = sickness(planned) => {
+            format!("The cluster fails its health check before any step: {seen}.")
+        }
         None if !planned.rehearsal.passed() => {
             format!("The safest order fails in rehearsal: {}.", verdict(&planned.rehearsal).1)
         }
         None => outcome(planned),
     }
+}
+
+/// What the first check saw, if that already failed.
+fn sickness(planned: &Planned) -> Option<&str> {
+    let first_action = planned.plan.scenario.steps.iter().position(|it| it.value.is_action())?;
+    let mut failed = planned.rehearsal.failed_expectations.iter();
+    failed.rfind(|it| it.index < first_action).map(|it| it.seen.trim_end_matches('.'))
 }
 
 fn outcome(planned: &Planned) -> String {
@@ -63,7 +73,12 @@ pub fn exposure(planned: &Planned) -> Vec<&Failure> {
 
 /// Where no simulated suggestion applies.
 pub fn remedy(planned: &Planned) -> Option<String> {
-    Some(match planned.obstacle.as_ref()? {
+    let Some(obstacle) = &planned.obstacle else {
+        let advice = "Mend that first, since no order of steps does. The settings and the links \
+                      are the place to look.";
+        return sickness(planned).map(|_| advice.into());
+    };
+    Some(match obstacle {
         Obstacle::NoQuorum(dead) => format!(
             "Start {}. If that cannot be done, `quorumlab diagnose` gives the way out.",
             all_of(dead)

@@ -78,6 +78,7 @@ pub fn draft(cluster: &Topology, names: &[String], flags: &[Setting]) -> Result<
         tasks,
         obstacle,
         assumptions: Vec::new(),
+        warnings: Vec::new(),
         maintained,
     })
 }

@@ -1,9 +1,13 @@
 //! One topology that holds the machines of both the cluster and its target.
 
-use quorumlab_model::topology::{Node, NodeRole};
+use std::slice;
+
+use quorumlab_model::quorum::possible_leaders;
+use quorumlab_model::topology::{Link, Node, NodeRole};
 use quorumlab_model::{InputError, Name, Setting, Topology};
 
 use super::check_size;
+use crate::check::{Fault, Warning, failures};
 use crate::subject::Subject;
 
 pub struct Merged {
@@ -13,6 +17,7 @@ pub struct Merged {
     pub voters: Vec<Name>,
     pub learners: Vec<Name>,
     pub assumptions: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 pub fn merge(
@@ -31,11 +36,17 @@ pub fn merge(
             );
         }
     }
+    let mut assumptions = Vec::new();
     for (name, node) in
         target.nodes.iter().filter(|(it, node)| node.is_member() || cluster.nodes.contains_key(*it))
     {
-        let merged =
-            whole.nodes.get(name).map_or(Ok(node.clone()), |old| one_machine(name, old, node))?;
+        let old = whole.nodes.get(name);
+        let merged = old.map_or(Ok(node.clone()), |old| one_machine(name, old, node, target))?;
+        if node.is_member() && merged.domains.len() > node.domains.len() {
+            let domains = merged.domains.join(", ");
+            assumptions
+                .push(format!("{name} stays in {domains}, though the target does not say so"));
+        }
         whole.nodes.insert(name.clone(), merged);
     }
     merge_links(&mut whole, cluster, target);
@@ -48,7 +59,7 @@ pub fn merge(
         }
     }
     let mut all = Subject::new(&whole, flags)?;
-    let mut assumptions = Vec::from_iter(place_joiners(&mut all, cluster, target)?);
+    assumptions.extend(place_joiners(&mut all, cluster, target)?);
     if target.settings.iter().any(|setting| !cluster.settings.contains(setting)) {
         assumptions
             .push("the settings stay the cluster's, and the target's are not applied".into());
@@ -60,11 +71,13 @@ pub fn merge(
         node.roles = old.map_or([NodeRole::Spare].into(), |old| old.roles.clone());
         node.started = old.is_none_or(|old| old.started);
     }
-    Ok(Merged { start, all, voters: target.voters(), learners: target.learners(), assumptions })
+    let warnings = Vec::from_iter(kept_links(&whole, &Subject::new(target, flags)?));
+    let (voters, learners) = (target.voters(), target.learners());
+    Ok(Merged { start, all, voters, learners, assumptions, warnings })
 }
 
 /// Each may know something that the other does not, but they must not disagree.
-fn one_machine(name: &Name, old: &Node, new: &Node) -> Result<Node, InputError> {
+fn one_machine(name: &Name, old: &Node, new: &Node, target: &Topology) -> Result<Node, InputError> {
     let differs = |what: &str| {
         let message =
             format!("`{name}` is one machine, but the two topologies give it different {what}");
@@ -75,7 +88,12 @@ fn one_machine(name: &Name, old: &Node, new: &Node) -> Result<Node, InputError> 
         return differs("sites");
     }
     let is_within = |some: &[Name], all: &[Name]| some.iter().all(|it| all.contains(it));
+    let has_left = |it: &Name| {
+        target.domains.contains_key(it)
+            && !target.with_enclosing(&new.domains).any(|own| own == *it)
+    };
     let domains = match (&old.domains, &new.domains) {
+        (old, _) if old.iter().any(has_left) => return differs("domains"),
         (old, new) if is_within(new, old) => old,
         (old, new) if is_within(old, new) => new,
         _ => return differs("domains"),
@@ -93,7 +111,7 @@ fn one_machine(name: &Name, old: &Node, new: &Node) -> Result<Node, InputError> 
     })
 }
 
-/// A link that is written down beats a default one, and the cluster's beats the target's.
+/// A link that is written down beats a default one. One that both have gets the worse of each.
 fn merge_links(whole: &mut Topology, cluster: &Topology, target: &Topology) {
     if cluster.links.is_empty() && target.links.is_empty() {
         return;
@@ -105,8 +123,9 @@ fn merge_links(whole: &mut Topology, cluster: &Topology, target: &Topology) {
         .chain(cluster.effective_links())
         .chain(target.effective_links());
     for (name, link) in more {
-        let joins = |ends: &[Name; 2]| link.between.iter().all(|site| ends.contains(site));
-        if !whole.links.values().any(|known| joins(&known.between)) {
+        if let Some(known) = whole.links.values_mut().find(|known| has_same_ends(known, &link)) {
+            worsen(known, link);
+        } else {
             let numbered = (2..).map(|number| Name::from(format!("{name}-{number}")));
             let mut names = [name.clone()].into_iter().chain(numbered);
             let free =
@@ -121,6 +140,41 @@ fn merge_links(whole: &mut Topology, cluster: &Topology, target: &Topology) {
             whole.nodes.insert(name.clone(), node.clone());
         }
     }
+}
+
+fn has_same_ends(one: &Link, other: &Link) -> bool {
+    one.between.iter().all(|site| other.between.contains(site))
+}
+
+fn worsen(link: &mut Link, other: Link) {
+    link.rtt = link.rtt.max(other.rtt);
+    link.jitter = link.jitter.max(other.jitter);
+    link.loss = link.loss.max(other.loss);
+    link.bandwidth = link.bandwidth.into_iter().chain(other.bandwidth).min();
+    let more = Vec::from_iter(other.domains.into_iter().filter(|it| !link.domains.contains(it)));
+    link.domains.extend(more);
+}
+
+/// The last step is rehearsed with the links of both, so it may survive what the target does not.
+fn kept_links(whole: &Topology, target: &Subject) -> Option<Warning> {
+    let (wanted, sites) = (target.topology.effective_links(), target.topology.sites());
+    let mut kept = whole.effective_links();
+    kept.retain(|_, link| !wanted.values().any(|it| has_same_ends(it, link)));
+    let mut fatal = Fault::all(target);
+    fatal
+        .retain(|it| possible_leaders(&target.topology, &failures(slice::from_ref(it))).is_empty());
+    let touches = |link: &Link| link.between.iter().filter(|it| sites.contains(it)).count();
+    // A site that hangs on one link alone gives the others no further way to each other.
+    let is_a_way = kept.values().map(touches).sum::<usize>() > 1;
+    (is_a_way && !fatal.is_empty()).then(|| Warning {
+        code: "kept-links",
+        message: format!(
+            "the table counts on {} to the end, which the target does not have. By arithmetic, \
+             the target itself stops with the loss of {}",
+            Vec::from_iter(kept.into_keys()).join(", "),
+            Vec::from_iter(fatal.iter().map(Fault::to_string)).join(" or ")
+        ),
+    })
 }
 
 /// A member joins in a site, so machines of unknown site need one to stand in.

@@ -72,6 +72,7 @@ struct Draft {
     tasks: Vec<Task>,
     obstacle: Option<Obstacle>,
     assumptions: Vec<String>,
+    warnings: Vec<Warning>,
     maintained: Vec<Fault>,
 }
 
@@ -106,7 +107,7 @@ pub fn plan(
     };
     Ok(Planned {
         together: together(&draft.maintained, &rehearsal),
-        warnings: unknown_placement(&draft.all).into_iter().collect(),
+        warnings: unknown_placement(&draft.all).into_iter().chain(draft.warnings).collect(),
         subject: draft.start,
         assumptions: draft.assumptions,
         obstacle: draft.obstacle,

@@ -64,7 +64,7 @@ fn tolerance(voters: Machines) -> usize {
 }
 
 pub fn draft(
-    Merged { start, all, voters, learners, assumptions }: Merged,
+    Merged { start, all, voters, learners, assumptions, warnings }: Merged,
 ) -> Result<Draft, InputError> {
     check_learners(&learners, Distribution::of(all.given_preset()))?;
     let (exposure, topology) = (Exposure::new(&all), &start.topology);
@@ -120,7 +120,7 @@ pub fn draft(
     let mut pairs = sites.iter().flat_map(|one| sites.iter().map(move |other| [one, other]));
     let unlinked = pairs.find(|[one, other]| all.topology.route(one, other).is_none());
     let obstacle = unlinked.map(|sites| Obstacle::Unlinked(sites.map(Name::clone)));
-    Ok(Draft { start, all, tasks, obstacle, assumptions, maintained: Vec::new() })
+    Ok(Draft { start, all, tasks, obstacle, assumptions, warnings, maintained: Vec::new() })
 }
 
 fn check_learners(learners: &[Name], distribution: Distribution) -> Result<(), InputError> {

@@ -51,8 +51,10 @@ pub(crate) fn for_tasks(
     let it = Installation::new(all, records, &Default::default());
     let (mut voters, mut learners) = (start.topology.voters(), start.topology.learners());
     let mut running = start.started_voters();
-    let (mut steps, mut leader) =
-        (vec![it.gate("Check that the cluster is healthy", &running)], None);
+    let mut listening = learners.clone();
+    listening.retain(|learner| start.topology.nodes[learner].started);
+    let mut steps = vec![it.gate("Check that the cluster is healthy", &running, &listening)];
+    let mut leader = None;
     for task in tasks {
         match task {
             Task::Join { member, as_learner: true } => {
@@ -62,24 +64,29 @@ pub(crate) fn for_tasks(
             Task::Join { member, .. } | Task::Promote(member) => {
                 let is_learner = learners.contains(member);
                 steps.extend(it.make_voter(member, is_learner, &running));
-                learners.retain(|it| it != member);
+                [&mut learners, &mut listening]
+                    .into_iter()
+                    .for_each(|it| it.retain(|it| it != member));
                 [&mut voters, &mut running].into_iter().for_each(|it| it.push(member.clone()));
-                steps.push(
-                    it.gate(&format!("Wait until the cluster is healthy with {member}"), &running),
-                );
+                steps.push(it.gate(
+                    &format!("Wait until the cluster is healthy with {member}"),
+                    &running,
+                    &listening,
+                ));
             }
             Task::Leave { member, is_dead } => {
-                [&mut voters, &mut learners, &mut running]
+                [&mut voters, &mut learners, &mut running, &mut listening]
                     .into_iter()
                     .for_each(|it| it.retain(|it| it != member));
                 steps.extend(it.retire(member, *is_dead, &running));
             }
-            // Talos cannot choose who takes over, so it never knows who leads.
-            Task::HandOver { to, .. }
-                if leader == Some(to) && it.distribution != Distribution::Talos => {}
             Task::HandOver { from, to } => {
-                steps.push(it.hand_over(from, to, &running));
-                leader = Some(to);
+                let mut step = it.hand_over(from, to, &running);
+                // A real leader may have changed since, but no rehearsed step has changed it.
+                if leader.replace(to) == Some(to) && it.distribution != Distribution::Talos {
+                    step.actions.clear();
+                }
+                steps.push(step);
             }
             Task::TakeDown { fault, members, serving } => {
                 steps.push(it.take_down(fault, members, serving))
@@ -89,6 +96,7 @@ pub(crate) fn for_tasks(
                 steps.push(it.gate(
                     &format!("Wait until the cluster is healthy with {} back", fault.name),
                     &running,
+                    &listening,
                 ));
             }
         }

@@ -21,7 +21,15 @@ pub fn hazard(written: &Outcome, index: usize) -> Option<Hazard> {
     let members = Vec::from_iter(after.voters.iter().filter(is_returning).cloned());
     let has_quorum = |state: &StepOutcome| {
         let ready = state.voters.iter().filter(|it| !is_away(state, it) && !members.contains(it));
-        ready.count() >= quorum(state.voters.len())
+        let is_cut = |one: &Name, other: &Name| {
+            state
+                .faults
+                .severed
+                .iter()
+                .any(|(from, to)| [[from, to], [to, from]].contains(&[one, other]))
+        };
+        let in_reach = |one| ready.clone().filter(|other| !is_cut(one, other)).count();
+        ready.clone().any(|one| in_reach(one) >= quorum(state.voters.len()))
     };
     (!members.is_empty() && has_quorum(before) && !has_quorum(after))
         .then_some(Hazard::NotBackYet { members })

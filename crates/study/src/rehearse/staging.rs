@@ -35,9 +35,9 @@ impl Staging {
         Self { topology, steps, step: step(index), first: 0, label: String::new() }
     }
 
-    /// `None` where it would save little.
+    /// `None` where it would save little, or where the past matters.
     pub fn abridged(plan: &Plan, written: &Outcome, index: usize) -> Option<Self> {
-        if written.steps[index].ended < written.script_start + patience(plan) {
+        if is_filling(plan) || written.steps[index].ended < written.script_start + patience(plan) {
             return None;
         }
         let first = last_rest(plan, written, index);
@@ -82,7 +82,8 @@ pub fn with_shorter_waits(plan: &Plan, written: &Outcome) -> Option<Plan> {
         plan.settings.spikes.is_some() || topology.nodes.values().any(|it| it.spikes.is_some());
     let is_erratic =
         has_spikes || topology.links.values().any(|it| it.loss.is_some() || it.jitter.is_some());
-    if is_erratic || !written.passed() || steps.iter().any(|step| leaves_a_mark(&step.value)) {
+    let has_mark = is_filling(plan) || steps.iter().any(|step| leaves_a_mark(&step.value));
+    if is_erratic || has_mark || !written.passed() {
         return None;
     }
     let mut short = plan.clone();
@@ -98,6 +99,11 @@ pub fn with_shorter_waits(plan: &Plan, written: &Outcome) -> Option<Plan> {
         }
     }
     short.scenario.steps.iter().zip(steps).any(|(new, old)| new.value != old.value).then_some(short)
+}
+
+/// Then every write since the start counts toward the quota.
+fn is_filling(plan: &Plan) -> bool {
+    plan.settings.value_size.bytes > 0
 }
 
 /// `since_rest` ends with what the step left.
@@ -200,8 +206,7 @@ fn reseated(plan: &Plan, first: usize, rest: &StepOutcome) -> Topology {
 /// with a member away, since how far it falls behind decides how long its return takes.
 fn settling_time(plan: &Plan, steps: &[StepOutcome]) -> Option<Duration> {
     let settings = &plan.settings;
-    let is_bulky = settings.data.bytes > 0 || settings.value_size.bytes > 0;
-    if is_bulky && !steps.iter().all(is_whole) {
+    if settings.data.bytes > 0 && !steps.iter().all(is_whole) {
         return None;
     }
     let noticing = match steps.iter().any(has_silent_member) {

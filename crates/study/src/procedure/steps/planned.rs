@@ -45,16 +45,22 @@ impl Installation<'_> {
         self.ask(voters, "endpoint health", "etcd status")
     }
 
-    pub fn gate(&self, title: &str, voters: &[Name]) -> Step {
+    pub fn gate(&self, title: &str, voters: &[Name], learners: &[Name]) -> Step {
         let each = match self.distribution {
             Talos => "answers with the same leader, no error, and an index close to the others'",
             _ => "is healthy",
         };
+        // A learner refuses the health check, but gives its status.
+        let status = (!learners.is_empty()).then(|| self.status(&[voters, learners].concat()));
+        let caught_up = match learners {
+            [] => String::new(),
+            _ => format!("The status shows {} with an index close to theirs. ", listed(learners)),
+        };
         Step::new(title, "Nothing else is being changed.")
-            .check([self.member_list(voters), self.health(voters)])
+            .check([self.member_list(voters), self.health(voters)].into_iter().chain(status))
             .expect(format!(
                 "The list shows {} as started voters. Each {each}, and still six seconds later. \
-                 Repeat the check until that is so.",
+                 {caught_up}Repeat the check until that is so.",
                 listed(voters)
             ))
             .script(|script| {
@@ -151,9 +157,9 @@ impl Installation<'_> {
         let back_out = "A removal cannot be undone. To go back, plan the change the other way \
                         round, which joins it again with no data.";
         let ready = match is_dead {
-            true => format!(
-                "{member} never started, and raises the quorum for as long as it is listed."
-            ),
+            true => {
+                format!("{member} does not run, and raises the quorum for as long as it is listed.")
+            }
             false => {
                 format!("{PASSED} Every other voter answered just now, and {member} does not lead.")
             }
@@ -185,8 +191,10 @@ impl Installation<'_> {
                 "The list no longer shows it.",
             )
             .run([self.command(Place::on(STOPPING, members), chain(self.stop(member)))])
+            .check([self.member_list(asked)])
             .expect(
-                "It prints no error. Now take the machine out of the inventory, the balancer, \
+                "The list still does not show it. Some installers join a member again when it \
+                 restarts, and then you must remove it once more. Now take the machine out of the inventory, the balancer, \
                      the API servers' list of members, and Kubernetes' nodes.",
             )
         });
