@@ -34,8 +34,8 @@ impl Installation<'_> {
         Span::Fixed(allowance(self.subject) + 2 * Duration::from_secs(sending))
     }
 
-    fn commit_for_a_while(script: &mut Script, via: &[Name]) {
-        let (traffic, during) = (Traffic::Writes, Span::Fixed(HEALTHY_FOR));
+    fn commit_for(script: &mut Script, via: &[Name], time: Duration) {
+        let (traffic, during) = (Traffic::Writes, Span::Fixed(time));
         if !via.is_empty() {
             script.expect(Expectation::SucceedFor { traffic, via: who(via), during });
         }
@@ -65,7 +65,7 @@ impl Installation<'_> {
             ))
             .script(|script| {
                 script.expect(Expectation::Converged { within: self.catching_up() });
-                Self::commit_for_a_while(script, voters);
+                Self::commit_for(script, voters, HEALTHY_FOR);
             })
     }
 
@@ -145,6 +145,8 @@ impl Installation<'_> {
         let precondition = promote.precondition.clone();
         let promote = promote.given(precondition).back_out(back_out).script(|script| {
             script.expect(Expectation::Converged { within: self.catching_up() });
+            // etcd refuses for a moment more, until the leader has heard how far the learner is.
+            Self::commit_for(script, voters, 2 * self.subject.settings.election);
             script.act(Action::Promote { name: member.clone(), via: None });
         });
         let joining = if is_learner { Vec::new() } else { self.join_as_learner(member, voters) };
@@ -225,7 +227,7 @@ impl Installation<'_> {
             .back_out("Go on to the next step at once. Nothing has been removed.")
             .acts((!members.is_empty()).then(|| Action::Stop(who(members))))
             .acts([fault.action()])
-            .script(|script| Self::commit_for_a_while(script, serving))
+            .script(|script| Self::commit_for(script, serving, HEALTHY_FOR))
     }
 
     pub fn bring_up(&self, fault: &Fault, members: &[Name]) -> Step {
