@@ -12,10 +12,10 @@ lint: ## rustfmt, clippy and rustdoc, with warnings denied
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --package quorumlab-sim --no-deps --locked
 
-example: ## Lint and test the bank, with and without openraft's single-threaded
+example: ## Lint and test the bank, with and without openraft's single-threaded; QUICK=1 only checks that
 	cd examples/bank && cargo clippy --all-targets --locked -- -D warnings
 	cd examples/bank && cargo test --locked
-	cd examples/bank && cargo test --locked --features single-threaded
+	cd examples/bank && cargo $(if $(QUICK),check --all-targets,test) --locked --features single-threaded
 
 installs: ## Install the last commit from git and from packages, with and without --locked
 	for from in git packages; do .ci/install $$from --locked && .ci/install $$from || exit; done

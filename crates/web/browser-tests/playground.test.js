@@ -66,7 +66,7 @@ test("a mistake in the script is shown in place, and can be mended", async (t) =
 
 test("a lesson asks, shows the run, explains, and leads to the next", async (t) => {
   const page = await visit(t, await served(t, "lesson:vpn"));
-  assert.equal(await page.locator("optgroup[label=Lessons] option").count(), 11);
+  assert.equal(await page.locator("optgroup[label=Lessons] option").count(), 12);
   assert.doesNotMatch(await page.locator("body").innerText(), /only a proposal/);
   await page.locator(".choice").first().click();
   assert.equal(await page.locator(".play").innerText(), "Pause");

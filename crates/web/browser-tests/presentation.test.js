@@ -53,7 +53,7 @@ test("check's rows stay short with long names, and its page names --require", as
   assert.deepEqual(await overlaps(page), []);
   assert.equal(await text(page, ".verdict"), "✓ --require site: met");
   assert.match(await text(page, "tbody"), /\teverywhere/);
-  assert.match(quorumlab(...args).stdout, /member 10-0-12-134 .*\n.*Names are shortened/s);
+  assert.match(quorumlab(...args).stdout, /voter 10-0-12-134;.*\n.*Names are shortened/s);
 });
 
 test("on a phone, a picked row and the diagram are both in view", async (t) => {

@@ -65,6 +65,7 @@ test("text in the editor is dropped only by Cancel", async (t) => {
   assert.equal(await page.getByRole("button", { name: "Undo" }).count(), 0);
   await move(page, 1000, "link a-b");
   assert.match(await text(page, ".notice"), /Run or cancel/);
+  await page.waitForFunction(() => new URLSearchParams(location.hash.slice(1)).get("t") === "1");
   await reload(page);
   assert.equal(await editor(page).inputValue(), "cluster 5 # mine");
   await press(page, "Cancel");
