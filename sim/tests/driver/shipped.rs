@@ -45,7 +45,8 @@ fn sabotage(expectation: &Expectation) -> Vec<String> {
             None => any_of(&["wait 6s\nadd learner extra in a broken"]),
         },
         Expectation::Value(_) => any_of(&["put other 1 via leader\nget other via leader"]),
-        Expectation::Refused(_) | Expectation::NodesReady { .. } => Vec::new(),
+        Expectation::NodesReady { .. } => any_of(&["cut a1 a2,a3\nwait 2m"]),
+        Expectation::Refused(_) => Vec::new(),
         Expectation::WriteLatency { .. } => any_of(&[
             "disk all fsync 300ms\nwait 3s",
             "disk all fsync 0s\nlink all all rtt 1ms\nwait 3s",
