@@ -53,6 +53,8 @@ impl Workers {
         let mut command = Command::new(&self.layer.brief.programs.kubectl);
         command.args(["proxy", "--port=0", "--server", &self.balancer, "--kubeconfig"]);
         command.arg(file(KUBECONFIG)).stdout(Stdio::piped()).stderr(Stdio::null());
+        // With no home, it would leave its cache in the user's folder.
+        command.arg("--cache-dir").arg(file("kubectl-cache"));
         let failure = |why| Answer::Refused(format!("kubectl proxy does not start: {why}"));
         let mut kubectl =
             daemon::spawn(&mut command, &self.network).map_err(|it| failure(it.to_string()))?;
