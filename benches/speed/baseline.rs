@@ -107,7 +107,7 @@ fn start_members(voters: u64) -> Vec<mpsc::UnboundedSender<Input<OnTokio>>> {
             }
         });
         spawn_local(run_member(Launch {
-            application: KeyValue::default(),
+            service: KeyValue::default(),
             identity: Identity { cluster: ClusterId(0), id },
             boot: Boot::Found { voters: ids.clone(), learners: BTreeSet::new() },
             peers: Vec::new(),

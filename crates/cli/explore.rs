@@ -125,7 +125,7 @@ impl Args {
             let help = "give at least as many --cases as there are shards, or a smaller --seed";
             return Err(InputError::new("there is no case to run").with_help(help));
         }
-        let space = Space { cluster, settings, beyond_raft: self.beyond_raft };
+        let space = Space { undrawn: Vec::new(), cluster, settings, beyond_raft: self.beyond_raft };
         Ok(Search { space, seeds, shard, time: self.time })
     }
 

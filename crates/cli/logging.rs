@@ -1,17 +1,10 @@
 //! `RUST_LOG`: the members' own tracing, on standard error.
 
-use std::fmt;
-
 use anstream::{AutoStream, ColorChoice};
 use quorumlab_model::InputError;
 use tracing_subscriber::EnvFilter;
-use tracing_subscriber::fmt::format::Writer;
 
 use crate::exit::Error;
-
-/// The simulated time, and the machine that wrote the line.
-const STAMP: fn(&mut Writer<'_>) -> fmt::Result =
-    |line| line.write_str(&quorumlab_sim::log_stamp().unwrap_or_default());
 
 /// Without `RUST_LOG` there is no subscriber, which keeps openraft's many spans free.
 pub fn start() -> Result<(), Error> {
@@ -24,7 +17,7 @@ pub fn start() -> Result<(), Error> {
         .with_env_filter(filter)
         .with_writer(std::io::stderr)
         .with_ansi(AutoStream::choice(&std::io::stderr()) != ColorChoice::Never)
-        .with_timer(STAMP)
+        .with_timer(quorumlab_sim::SimulatedTime)
         // Complaining on standard error that standard error is closed would panic.
         .log_internal_errors(false)
         .init();

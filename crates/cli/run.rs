@@ -146,12 +146,6 @@ fn write_replay(file: &OutputFile, runs: &[Run]) -> Result<(), Error> {
 
 fn write_trace(file: &OutputFile, run: &Run) -> Result<(), InputError> {
     let Some(recorded) = &run.recorded else { return Ok(()) };
-    let header = trace::Header {
-        file: run.file().into(),
-        seed: recorded.seed,
-        behaviour: run.plan.settings.behaviour.to_string(),
-        script_start: recorded.script_start,
-        steps: run.plan.scenario.steps.iter().map(|step| step.value.to_string()).collect(),
-    };
+    let header = trace::Header::new(&run.plan, recorded.seed, recorded.script_start);
     file.write_with(|out| trace::write(out, &header, &recorded.events))
 }

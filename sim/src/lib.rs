@@ -18,30 +18,37 @@
 //! ```
 //!
 //! A [`Search`] makes up scenarios, and shrinks one that fails. To test your own stores and state
-//! machine, implement [`Application`] on [`SimRuntime`] and a [`Disk`], and use [`Simulator::of`].
+//! machine, write an [`Adapter`], and use [`Simulator::adapt`].
 //!
 //! Simulation is fifty times slower unoptimised, so set `opt-level = 2` under `[profile.test]`.
 
 #![warn(missing_docs)]
 
-mod control_plane;
-mod defects;
-mod drive;
-mod engine;
-mod library;
-mod logging;
-mod net;
-mod runtime;
+mod adapter;
+mod application;
+mod error;
+mod outcome;
+mod reach;
+mod replay;
+mod saved;
+mod scenario;
+mod search;
 mod simulator;
-mod world;
+mod states;
 
-pub use library::{
-    Builder, Error, Expectation, Exploration, Finding, Outcome, Scenario, Search, Spread, Violation,
-};
-pub use logging::{log_stamp, now_running};
+pub use adapter::{Adapter, Member, SnapshotTransfer};
+pub use application::{Application, Types};
+pub use error::Error;
+pub use outcome::{Expectation, Outcome, Spread, Violation};
+#[doc(hidden)]
+pub use quorumlab_engine::now_running;
+pub use quorumlab_engine::{SimRuntime, log_stamp};
 pub use quorumlab_node::store::LogStore;
-pub use quorumlab_node::{Application, Disk, SnapshotBytes, Types, Write};
-pub use runtime::SimRuntime;
+pub use quorumlab_node::{Disk, SnapshotBytes, Types as AdapterTypes, Write};
+pub use reach::Reach;
+pub use replay::{Replay, SimulatedTime};
+pub use scenario::{Builder, Scenario};
+pub use search::{Exploration, Finding, Search};
 pub use simulator::Simulator;
 pub use {openraft, proptest};
 

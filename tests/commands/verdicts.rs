@@ -73,7 +73,7 @@ fn a_long_gap_is_an_outage_though_it_ends_by_itself() {
     let runbook = "cluster 1+1\nflap a b down 12s up 20s\nexpect writes fail via all for 1s\n\
                    wait 20s\nwait 30s\n";
     assert_eq!(outcomes(rehearse(runbook).exits(1)), json!(["outage", "outage", "outage"]));
-    let runbook = "cluster 1+1\nset longest-retry 1s\nflap a b down 9s up 1m\n";
+    let runbook = "cluster 1+1\nset longest-retry 1s\nflap a b down 9900ms up 1m\n";
     on("x.scenario", runbook, "rehearse").exits(1).prints(&["OUTAGE", "and then they resume"]);
 }
 
@@ -141,4 +141,14 @@ fn the_link_between_two_sites_with_the_longest_names_can_fail() {
     let [one, other] = ["p", "q"].map(|letter| letter.repeat(253));
     let topology = format!("nodes.n1.site = \"{one}\"\nnodes.n2.site = \"{other}\"\n");
     on("t.toml", &topology, "check").exits(0).prints(&["Writes stop after 5 of 5"]);
+}
+
+#[test]
+fn a_finding_in_a_users_stores_is_not_passed_on_the_built_in_one() {
+    let finding = "cluster 3\nset application my_store::Tested\nwait 1s\nexpect lost-writes = 0\n";
+    for command in ["run", "rehearse", "compare"] {
+        let ran = on("x.scenario", finding, command);
+        ran.refuses(&["x.scenario:2", "my_store::Tested", "cargo test"]);
+    }
+    on("x.scenario", &finding.replace("my_store::", "../"), "run").refuses(&["letters, digits"]);
 }

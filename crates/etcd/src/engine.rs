@@ -234,7 +234,7 @@ impl Engine for SandboxEngine {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { storage: false, registers: true }
+        Capabilities { storage: false, registers: true, compare_and_swap: true }
     }
 
     fn traffic_hash(&self) -> u64 {

@@ -28,5 +28,12 @@ pub fn plan_from(
         files.append(loaded.files);
         Ok(loaded.topology)
     })?;
+    plan.settings.refuse_application().map_err(|error| {
+        let mut lines = plan.scenario.settings.iter();
+        match lines.rfind(|line| matches!(line.value, Setting::Application(_))) {
+            Some(line) => error.at(&plan.scenario.source, line.bytes.clone()),
+            None => error,
+        }
+    })?;
     Ok((plan, files))
 }

@@ -102,6 +102,8 @@ pub struct Capabilities {
     pub storage: bool,
     /// Each key is a register, so the clients' history can be checked for linearizability.
     pub registers: bool,
+    /// Without it, clients send a plain write in its place.
+    pub compare_and_swap: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -13,6 +13,7 @@
 //! # Ok::<(), quorumlab_model::InputError>(())
 //! ```
 
+pub mod attempts;
 mod driver;
 pub mod engine;
 mod expectations;
@@ -35,4 +36,4 @@ pub use engine::{Engine, EngineError, Lab, Setup};
 pub use guarded::GuardedLab;
 pub use outcome::{Outcome, RunError, RunOptions};
 pub use spread::Spread;
-pub use summary::{StepSummary, Summary, run_seeds};
+pub use summary::{Coverage, StepSummary, Summary, run_seeds};

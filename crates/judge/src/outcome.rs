@@ -8,11 +8,14 @@ use quorumlab_model::units::Share;
 use quorumlab_model::{InputError, Name};
 
 use crate::EngineError;
+use crate::attempts::Attempts;
 use crate::reach::Reach;
 
 /// A recorded run ends with an error past this many events, which take about 500 MB.
 pub const RECORDED_EVENTS: usize = 3_000_000;
 pub const RECORD_LESS: &str = "wait less, or lower `writes`";
+/// The invariant that a user's store breaks by doing what cannot be simulated.
+pub const SUPPORTED_STORE: &str = "supported-store";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RunOptions {
@@ -37,6 +40,7 @@ pub struct Outcome {
     pub violations: Vec<Violation>,
     pub reached: Reached,
     pub reach: Reach,
+    pub attempts: Attempts,
     /// Keys whose history was too tangled or too long to judge.
     pub unjudged_keys: usize,
     /// Empty unless the run was recorded.
@@ -179,6 +183,8 @@ pub struct Reached {
     pub membership_changes: u64,
     pub restarts: u64,
     pub writes_acknowledged: u64,
+    pub reads_answered: u64,
+    pub states_compared: u64,
 }
 
 impl std::ops::AddAssign for Reached {
@@ -191,6 +197,8 @@ impl std::ops::AddAssign for Reached {
         self.membership_changes += other.membership_changes;
         self.restarts += other.restarts;
         self.writes_acknowledged += other.writes_acknowledged;
+        self.reads_answered += other.reads_answered;
+        self.states_compared += other.states_compared;
     }
 }
 

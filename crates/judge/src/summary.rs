@@ -1,5 +1,6 @@
 //! Many seeds of one plan, folded into one result.
 
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::time::Duration;
@@ -9,7 +10,9 @@ use quorumlab_model::scenario::Step;
 use rayon::prelude::*;
 use rustc_hash::FxHasher;
 
-use crate::outcome::{Measure, Outcome, RunError, RunOptions, Violation};
+use crate::attempts::Attempts;
+use crate::outcome::{Measure, Outcome, Reached, RunError, RunOptions, Violation};
+use crate::reach::HardState;
 use crate::{Lab, Spread, run};
 
 /// Enough to keep each thread busy while the slowest seed of a chunk finishes.
@@ -27,11 +30,32 @@ pub struct Summary {
     pub trace_hash: u64,
     /// Each with its seed.
     pub violations: Vec<(u64, Violation)>,
-    pub unjudged_keys: usize,
+    pub coverage: Coverage,
     /// The run of the lowest seed that failed.
     pub first_failure: Option<Outcome>,
     /// One for each step of the scenario.
     pub steps: Vec<StepSummary>,
+}
+
+/// What many runs got to between them.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    pub reached: Reached,
+    /// How many runs got to each hard state. One that none got to is missing.
+    pub hard_states: BTreeMap<HardState, u64>,
+    pub attempts: Attempts,
+    pub unjudged_keys: usize,
+}
+
+impl Coverage {
+    pub fn add(&mut self, outcome: &Outcome) {
+        self.reached += outcome.reached;
+        for state in &outcome.reach.hard {
+            *self.hard_states.entry(*state).or_default() += 1;
+        }
+        self.attempts += &outcome.attempts;
+        self.unjudged_keys += outcome.unjudged_keys;
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -89,7 +113,7 @@ impl Summary {
     pub fn add(&mut self, outcome: Outcome) {
         self.seeds += 1;
         self.simulated += outcome.simulated;
-        self.unjudged_keys += outcome.unjudged_keys;
+        self.coverage.add(&outcome);
         let mut hasher = FxHasher::default();
         (self.trace_hash, outcome.trace_hash).hash(&mut hasher);
         self.trace_hash = hasher.finish();

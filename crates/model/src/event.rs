@@ -168,6 +168,46 @@ pub enum Report {
     Panicked(String),
     /// The application's own invariant failed on its state machine.
     ApplicationBroke(String),
+    /// A user's store did something that cannot be simulated, so the run shows nothing more.
+    Unsupported(String),
+    /// A user's store was asked for this. `Recovered`, `SnapshotBuilt` or `SnapshotInstalled` ends it.
+    Began(StorageTask),
+    /// Only an application with an adapter reports it.
+    Stands(Standing),
+}
+
+/// Work of a store that openraft can go without for a long time, so that nothing shows if it hangs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StorageTask {
+    Reopen,
+    BuildSnapshot,
+    InstallSnapshot,
+}
+
+/// How far into the log something stands, and the membership there, by its own account.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Standing {
+    pub of: Subject,
+    pub applied: Option<LogId>,
+    /// The entry that the membership comes from.
+    pub membership: Option<LogId>,
+    pub voters: Vec<Name>,
+    /// A hash of the whole membership.
+    pub digest: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Subject {
+    /// A committed membership entry, on its way to the state machine.
+    Entry,
+    /// From `applied_state`.
+    StateMachine,
+    /// From `build_snapshot`.
+    NewSnapshot,
+    /// From `get_current_snapshot`.
+    CurrentSnapshot,
 }
 
 /// What one member believes of another.
@@ -210,16 +250,51 @@ pub enum Role {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Vote {
     pub term: u64,
+    /// As in a [`LeaderId`].
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub node_id: u64,
     pub candidate: Name,
     /// The candidate is known to have won. Such a vote may replace any other of its term.
     pub won: bool,
 }
 
-/// Ordered by term, then index. The log starts at index 0.
+impl Vote {
+    pub fn leader_id(&self) -> LeaderId {
+        LeaderId { term: self.term, node_id: self.node_id }
+    }
+}
+
+/// One spell of leadership. openraft's default lets a candidate with a higher `node_id` take over
+/// within a term. In standard Raft a term has one leader, and `node_id` is 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LeaderId {
+    pub term: u64,
+    pub node_id: u64,
+}
+
+fn is_zero(number: &u64) -> bool {
+    *number == 0
+}
+
+/// Ordered by leader, then index. The log starts at index 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LogId {
     pub term: u64,
+    /// As in a [`LeaderId`].
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub node_id: u64,
     pub index: u64,
+}
+
+impl LogId {
+    /// An id of standard Raft.
+    pub fn new(term: u64, index: u64) -> Self {
+        Self { term, node_id: 0, index }
+    }
+
+    pub fn leader_id(self) -> LeaderId {
+        LeaderId { term: self.term, node_id: self.node_id }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Event, EventKind};
-use crate::{InputError, Source, millis};
+use crate::{InputError, Plan, Source, millis};
 
 const FORMAT: &str = "quorumlab-trace";
 const SCHEMA: u64 = 1;
@@ -30,6 +30,18 @@ pub struct Header {
     pub script_start: Duration,
     /// The scenario's steps as text. `EventKind::Step` counts in this list.
     pub steps: Vec<String>,
+}
+
+impl Header {
+    pub fn new(plan: &Plan, seed: u64, script_start: Duration) -> Self {
+        Self {
+            file: plan.scenario.source.name.to_string(),
+            seed,
+            behaviour: plan.settings.behaviour.to_string(),
+            script_start,
+            steps: plan.scenario.steps.iter().map(|step| step.value.to_string()).collect(),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -146,8 +158,7 @@ mod tests {
             label: MessageLabel::Vote,
             arrives,
         };
-        let applied =
-            Report::Applied { id: LogId { term: 1, index: 7 }, digest: u64::MAX, state: None };
+        let applied = Report::Applied { id: LogId::new(1, 7), digest: u64::MAX, state: None };
         let route = Change::Route { from: a1.clone(), to: b1.clone(), path: Some(Path::LOCAL) };
         let kinds = [
             EventKind::Step { index: 0 },
@@ -184,6 +195,18 @@ mod tests {
     #[test]
     fn what_is_written_is_read_back_to_the_nanosecond() {
         assert_eq!(read(&Source::new("t", &written())), Ok(sample()));
+    }
+
+    #[test]
+    fn only_an_id_that_names_its_leader_has_a_node_id() {
+        let named = LogId { term: 1, node_id: 3, index: 7 };
+        for (id, text) in [
+            (LogId::new(1, 7), r#"{"term":1,"index":7}"#),
+            (named, r#"{"term":1,"node_id":3,"index":7}"#),
+        ] {
+            assert_eq!(serde_json::to_string(&id).unwrap(), text);
+            assert_eq!(serde_json::from_str::<LogId>(text).unwrap(), id);
+        }
     }
 
     #[test]

@@ -7,16 +7,15 @@ use openraft::entry::RaftEntry;
 use openraft::storage::{
     RaftLogReader, RaftLogStorage, RaftLogStorageExt, RaftSnapshotBuilder, RaftStateMachine,
 };
-use openraft::type_config::alias::{LogIdOf, SnapshotMetaOf, VoteOf};
-use openraft::vote::RaftVote;
-use openraft::vote::leader_id_std::{CommittedLeaderId, LeaderId};
+use openraft::type_config::alias::{LeaderIdOf, LogIdOf, SnapshotMetaOf, VoteOf};
+use openraft::vote::{RaftLeaderId, RaftVote};
 use openraft::{LogId, LogIdOptionExt, Membership};
-use quorumlab_model::event::Report;
+use quorumlab_model::event::{Report, StorageTask};
 
-use crate::codec::{decode, encode};
+use crate::codec::{decode_any, encode_any};
 use crate::observed::Reporter;
 use crate::roster::Roster;
-use crate::{Application, Disk, Identity, MemberId, SnapshotBytes, Types};
+use crate::{CommittedId, Disk, Identity, MemberId, Service, SnapshotBytes, Start, Types};
 
 /// What to do if the disk holds no member of this cluster.
 #[derive(Clone, Debug)]
@@ -53,13 +52,13 @@ impl Backup {
         let snapshot = builder.build_snapshot().await?;
         Ok(Self {
             index: snapshot.meta.last_log_id.index().unwrap_or_default(),
-            meta: encode(&snapshot.meta),
+            meta: encode_any(&snapshot.meta),
             data: snapshot.snapshot.into_bytes(),
         })
     }
 }
 
-pub(crate) struct Booted<A: Application> {
+pub(crate) struct Booted<A: Service> {
     pub log: A::Log,
     pub machine: A::Machine,
     pub roster: Roster,
@@ -68,8 +67,8 @@ pub(crate) struct Booted<A: Application> {
 
 /// `None` if the disk was wiped. The roster is written last, so a power cut on the way only makes
 /// the next start do it all again.
-pub(crate) async fn boot<A: Application>(
-    application: &A,
+pub(crate) async fn boot<A: Service>(
+    service: &A,
     disk: &Disk,
     identity: Identity,
     how: Boot,
@@ -77,13 +76,21 @@ pub(crate) async fn boot<A: Application>(
 ) -> io::Result<Option<Booted<A>>> {
     let stored = Roster::load(disk)?;
     let resumes = stored.as_ref().is_some_and(|roster| roster.cluster == identity.cluster);
-    match how {
-        _ if resumes => {}
+    let is_new = match how {
+        _ if resumes => false,
         Boot::Resume => return Ok(None),
-        Boot::TakeOver => {}
-        Boot::Found { .. } | Boot::Join | Boot::Restore { .. } => disk.erase(),
+        Boot::TakeOver => stored.is_none(),
+        Boot::Found { .. } | Boot::Join | Boot::Restore { .. } => {
+            disk.erase();
+            true
+        }
+    };
+    if !is_new {
+        reporter.began(StorageTask::Reopen);
     }
-    let (mut log, mut machine) = application.open(disk).await?;
+    let (id, name) = (identity.id, reporter.environment.name_of(identity.id));
+    let (mut log, mut machine) =
+        service.open(&Start { id, name, disk: disk.clone(), is_new }).await?;
     let roster = match stored {
         Some(roster) if resumes => roster,
         previous => {
@@ -103,7 +110,7 @@ pub(crate) async fn boot<A: Application>(
     Ok(Some(Booted { log, machine, roster, term }))
 }
 
-async fn prepare<A: Application>(
+async fn prepare<A: Service>(
     log: &mut A::Log,
     machine: &mut A::Machine,
     id: MemberId,
@@ -115,7 +122,7 @@ async fn prepare<A: Application>(
         Boot::Join | Boot::Resume => return Ok(()),
         Boot::Found { voters, learners } => (None, voters, learners),
         Boot::Restore { backup, voters } => {
-            let meta: SnapshotMetaOf<A::Types> = decode(&backup.meta)?;
+            let meta: SnapshotMetaOf<A::Types> = decode_any(&backup.meta)?;
             machine.install_snapshot(&meta, SnapshotBytes::from_bytes(backup.data)).await?;
             if let Some(last) = meta.last_log_id {
                 log.purge(last).await?;
@@ -124,7 +131,7 @@ async fn prepare<A: Application>(
         }
         Boot::TakeOver => {
             let kept = discard_uncommitted::<A>(log, machine).await?;
-            reporter.0.took_over(kept.index().unwrap_or_default());
+            reporter.environment.took_over(kept.index().unwrap_or_default());
             (kept, BTreeSet::from([id]), BTreeSet::new())
         }
     };
@@ -132,13 +139,18 @@ async fn prepare<A: Application>(
     let nodes: BTreeMap<_, _> = members.iter().map(|&id| (id, Default::default())).collect();
     let membership = Membership::new(vec![voters], nodes).map_err(io::Error::other)?;
 
-    let voted = log.get_log_reader().await.read_vote().await?.map(|vote| vote.leader_id().term);
-    let term = voted.max(after.map(|last| last.leader_id.term)).map_or(0, |term| term + 1);
+    let voted = log.get_log_reader().await.read_vote().await?.map(|vote| vote.leader_id().term());
+    let term = voted.max(after.map(|last| last.leader_id.term())).map_or(0, |term| term + 1);
     if term > 0 {
-        log.save_vote(&VoteOf::<A::Types>::from_leader_id(LeaderId { term, voted_for: id }, false))
-            .await?;
+        log.save_vote(&VoteOf::<A::Types>::from_leader_id(
+            LeaderIdOf::<A::Types>::new(term, id),
+            false,
+        ))
+        .await?;
     }
-    let log_id = LogId::new(CommittedLeaderId::new(term), after.next_index());
+    // Every founder writes this entry, so its id names none of them.
+    let log_id =
+        LogId::new(LeaderIdOf::<A::Types>::new(term, 0).to_committed(), after.next_index());
     roster.adopt(log_id.index, members);
     log.blocking_append([RaftEntry::new_membership(log_id, membership)])
         .await
@@ -146,7 +158,7 @@ async fn prepare<A: Application>(
         .map_err(|error| io::Error::other(error.to_string()))
 }
 
-async fn discard_uncommitted<A: Application>(
+async fn discard_uncommitted<A: Service>(
     log: &mut A::Log,
     machine: &mut A::Machine,
 ) -> io::Result<Option<LogIdOf<A::Types>>> {
@@ -163,7 +175,7 @@ async fn discard_uncommitted<A: Application>(
 }
 
 /// Returns the member's term.
-async fn report_recovered<A: Application>(
+async fn report_recovered<A: Service>(
     log: &mut A::Log,
     machine: &mut A::Machine,
     identity: Identity,

@@ -15,9 +15,9 @@
 //! assert_eq!(Address::of(second), Address(2));
 //! ```
 
-mod application;
 mod boot;
 pub mod codec;
+mod compat;
 mod disk;
 mod environment;
 mod joining;
@@ -29,19 +29,23 @@ mod presence;
 mod roster;
 mod rules;
 mod send_buffers;
+mod service;
 pub mod store;
 mod strict_check;
 mod trimming;
+mod types;
 pub mod wire;
 
-pub use application::{Application, SnapshotBytes, Types, Write};
 pub use boot::{Backup, Boot};
+pub use compat::IS_ALPHA;
 pub use disk::{Disk, DiskWrite, Drive, Files, Synced};
 pub use environment::{
     Address, ClientCall, Environment, Identity, Input, MemberId, Response, member_id,
 };
 pub use member::{Launch, run_member};
 pub use rules::Rules;
+pub use service::{AnyShape, Profile, Scrutiny, Service, SnapshotBytes, Start, Write};
+pub use types::{CommittedId, Types};
 
 /// Locks state that tasks on one thread share. A panic in one of them is reported on its own.
 pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

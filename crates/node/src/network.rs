@@ -8,25 +8,25 @@ use std::time::Duration;
 use futures_util::future::{Either, OptionFuture, select};
 use futures_util::{Stream, StreamExt, stream};
 use openraft::base::{BoxFuture, BoxStream};
-use openraft::entry::RaftEntry;
 use openraft::errors::{NetworkError, RPCError, ReplicationClosed, StreamingError, Unreachable};
 use openraft::network::{
     Backoff, RPCOption, RaftNetworkFactory, RaftNetworkV2, stream_append_sequential,
 };
 use openraft::raft::{
-    AppendEntriesRequest, AppendEntriesResponse, SnapshotResponse, StreamAppendResult,
-    TransferLeaderRequest, TransferLeaderResponse, VoteRequest, VoteResponse,
+    AppendEntriesRequest, SnapshotResponse, TransferLeaderRequest, TransferLeaderResponse,
+    VoteRequest, VoteResponse,
 };
 use openraft::type_config::TypeConfigExt;
 use openraft::type_config::alias::{SnapshotOf, VoteOf};
 use openraft::{LogIdOptionExt, OptionalSend};
 use quorumlab_model::event::Report;
 
-use crate::application::SnapshotDataOf;
+use crate::compat::{AppendResponse, StreamedAppend, streamed};
 use crate::observed::SharedMachine;
 use crate::peers::Peers;
+use crate::service::SnapshotDataOf;
 use crate::wire::{Call, Reply};
-use crate::{Application, MemberId, Rules, SnapshotBytes, Types};
+use crate::{MemberId, Rules, Service, SnapshotBytes, Types};
 
 /// Appends in flight to one follower, as etcd allows.
 const PIPELINE_DEPTH: usize = 512;
@@ -36,19 +36,19 @@ const CHUNKS_IN_FLIGHT: usize = 8;
 const SMALLEST_CHUNK: u64 = 1 << 20;
 
 #[derive(Clone)]
-pub(crate) struct Network<A: Application> {
+pub(crate) struct Network<A: Service> {
     pub peers: Arc<Peers<A::Types>>,
     pub machine: Arc<SharedMachine<A>>,
     pub rules: Arc<Rules>,
 }
 
-pub(crate) struct Connection<A: Application> {
+pub(crate) struct Connection<A: Service> {
     network: Network<A>,
     target: MemberId,
     for_heartbeats: bool,
 }
 
-impl<A: Application<Types = C>, C: Types> RaftNetworkFactory<C> for Network<A> {
+impl<A: Service<Types = C>, C: Types> RaftNetworkFactory<C> for Network<A> {
     type Network = Connection<A>;
 
     async fn new_client(&mut self, target: MemberId, _: &C::Node) -> Connection<A> {
@@ -64,14 +64,25 @@ fn unreachable<C: Types>() -> RPCError<C> {
     RPCError::Unreachable(Unreachable::from_string("the connection broke"))
 }
 
-impl<A: Application<Types = C>, C: Types> Connection<A> {
+impl<A: Service<Types = C>, C: Types> Connection<A> {
     fn call(&self, call: Call<C>) -> impl Future<Output = Option<Reply<C>>> + use<A, C> {
         self.network.peers.call(self.target, call)
     }
 
-    async fn ask_for_vote(&self, call: Call<C>) -> Result<VoteResponse<C>, RPCError<C>> {
-        match self.call(call).await {
-            Some(Reply::Vote(response)) => Ok(response),
+    /// openraft leaves it to the network to give a call up.
+    async fn call_within(&self, call: Call<C>, option: RPCOption) -> Result<Reply<C>, RPCError<C>> {
+        let reply = C::timeout(option.hard_ttl(), self.call(call)).await;
+        let late = |_| RPCError::Network(NetworkError::from_string("no reply in time"));
+        reply.map_err(late)?.ok_or_else(unreachable)
+    }
+
+    async fn ask_for_vote(
+        &self,
+        call: Call<C>,
+        option: RPCOption,
+    ) -> Result<VoteResponse<C>, RPCError<C>> {
+        match self.call_within(call, option).await? {
+            Reply::Vote(response) => Ok(response),
             _ => Err(unreachable()),
         }
     }
@@ -90,24 +101,19 @@ impl<A: Application<Types = C>, C: Types> Connection<A> {
     }
 }
 
-impl<A: Application<Types = C>, C: Types> RaftNetworkV2<C> for Connection<A> {
+impl<A: Service<Types = C>, C: Types> RaftNetworkV2<C> for Connection<A> {
     type SnapshotData = SnapshotDataOf<A>;
 
     async fn append_entries(
         &mut self,
         request: AppendEntriesRequest<C>,
         option: RPCOption,
-    ) -> Result<AppendEntriesResponse<C>, RPCError<C>> {
-        let reply = if self.for_heartbeats {
-            // openraft applies the deadline to heartbeats itself.
-            self.call(Call::Heartbeat(request)).await
-        } else {
-            C::timeout(option.hard_ttl(), self.call(Call::Append(request)))
-                .await
-                .map_err(|_| RPCError::Network(NetworkError::from_string("no reply in time")))?
-        };
-        match reply {
-            Some(Reply::Append(response)) => Ok(response),
+    ) -> Result<AppendResponse<C>, RPCError<C>> {
+        let call =
+            if self.for_heartbeats { Call::Heartbeat(request) } else { Call::Append(request) };
+        match self.call_within(call, option).await? {
+            #[allow(clippy::useless_conversion, reason = "the alpha has two types for it")]
+            Reply::Append(reply) => Ok(streamed(reply).into()),
             _ => Err(unreachable()),
         }
     }
@@ -117,7 +123,7 @@ impl<A: Application<Types = C>, C: Types> RaftNetworkV2<C> for Connection<A> {
         &'s mut self,
         requests: S,
         option: RPCOption,
-    ) -> BoxFuture<'s, Result<BoxStream<'s, Result<StreamAppendResult<C>, RPCError<C>>>, RPCError<C>>>
+    ) -> BoxFuture<'s, Result<BoxStream<'s, Result<StreamedAppend<C>, RPCError<C>>>, RPCError<C>>>
     where
         S: Stream<Item = AppendEntriesRequest<C>> + OptionalSend + Unpin + 'static,
     {
@@ -125,15 +131,11 @@ impl<A: Application<Types = C>, C: Types> RaftNetworkV2<C> for Connection<A> {
             return stream_append_sequential(self, requests, option);
         }
         let replies = requests.map(move |request| {
-            let previous = request.prev_log_id;
-            let last = request.entries.last().map(RaftEntry::log_id).or(previous);
-            let is_kept = self.network.peers.trimming.has_all_after(previous.index());
+            let is_kept = self.network.peers.trimming.has_all_after(request.prev_log_id.index());
             let reply = is_kept.then(|| self.call(Call::Append(request)));
             async move {
                 match OptionFuture::from(reply).await.flatten() {
-                    Some(Reply::Append(response)) => {
-                        Ok(response.into_stream_result(previous, last))
-                    }
+                    Some(Reply::Append(reply)) => Ok(streamed(reply)),
                     _ => Err(unreachable()),
                 }
             }
@@ -145,17 +147,17 @@ impl<A: Application<Types = C>, C: Types> RaftNetworkV2<C> for Connection<A> {
     async fn vote(
         &mut self,
         request: VoteRequest<C>,
-        _: RPCOption,
+        option: RPCOption,
     ) -> Result<VoteResponse<C>, RPCError<C>> {
-        self.ask_for_vote(Call::Vote(request)).await
+        self.ask_for_vote(Call::Vote(request), option).await
     }
 
     async fn pre_vote(
         &mut self,
         request: VoteRequest<C>,
-        _: RPCOption,
+        option: RPCOption,
     ) -> Result<VoteResponse<C>, RPCError<C>> {
-        self.ask_for_vote(Call::PreVote(request)).await
+        self.ask_for_vote(Call::PreVote(request), option).await
     }
 
     async fn full_snapshot(
@@ -183,10 +185,10 @@ impl<A: Application<Types = C>, C: Types> RaftNetworkV2<C> for Connection<A> {
     async fn transfer_leader(
         &mut self,
         request: TransferLeaderRequest<C>,
-        _: RPCOption,
+        option: RPCOption,
     ) -> Result<TransferLeaderResponse<C>, RPCError<C>> {
-        match self.call(Call::Transfer(request)).await {
-            Some(Reply::Transfer(response)) => Ok(response),
+        match self.call_within(Call::Transfer(request), option).await? {
+            Reply::Transfer(response) => Ok(response),
             _ => Err(unreachable()),
         }
     }

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use openraft::raft::{
-    AppendEntriesRequest, AppendEntriesResponse, SnapshotResponse, TransferLeaderRequest,
-    TransferLeaderResponse, VoteRequest, VoteResponse,
+    AppendEntriesRequest, SnapshotResponse, TransferLeaderRequest, TransferLeaderResponse,
+    VoteRequest, VoteResponse,
 };
-use openraft::type_config::alias::{SnapshotMetaOf, VoteOf};
+use openraft::type_config::alias::{LogIdOf, SnapshotMetaOf, VoteOf};
 use quorumlab_model::event::{ClusterId, MessageLabel};
 use serde::{Deserialize, Serialize};
 
@@ -71,7 +71,7 @@ pub enum Call<C: Types> {
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
 pub enum Reply<C: Types> {
-    Append(AppendEntriesResponse<C>),
+    Append(AppendReply<C>),
     Vote(VoteResponse<C>),
     Chunk,
     Snapshot(SnapshotResponse<C>),
@@ -79,6 +79,15 @@ pub enum Reply<C: Types> {
     Decision(Decision),
     /// openraft is restarting.
     Unavailable,
+}
+
+/// openraft's own type for this cannot be serialised.
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub enum AppendReply<C: Types> {
+    Matches(Option<LogIdOf<C>>),
+    Conflict { at: LogIdOf<C>, hint: Option<Vec<LogIdOf<C>>> },
+    HigherVote(VoteOf<C>),
 }
 
 /// Work that only the leader can do.

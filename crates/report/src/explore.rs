@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus};
+use quorumlab_judge::Coverage;
 use quorumlab_judge::outcome::Reached;
 use quorumlab_judge::reach::HardState;
 use quorumlab_model::{Setting, Settings};
@@ -29,7 +30,7 @@ pub struct Conclusion<'a> {
 impl Conclusion<'_> {
     /// A search that was cut short, or never saw a write commit, has shown nothing.
     pub fn is_clean(&self) -> bool {
-        let Exploration { finding, reached, .. } = self.exploration;
+        let Exploration { finding, coverage: Coverage { reached, .. }, .. } = self.exploration;
         finding.is_none() && !self.interrupted && reached.writes_acknowledged > 0
     }
 
@@ -50,7 +51,7 @@ pub fn scenario_file(finding: &Finding) -> String {
 }
 
 pub fn terminal(conclusion: Conclusion) -> String {
-    let Exploration { reached, finding, .. } = conclusion.exploration;
+    let Exploration { coverage: Coverage { reached, .. }, finding, .. } = conclusion.exploration;
     let detail = Block::list(finding.iter().map(|it| &it.failure.detail));
     let shrunk =
         finding.iter().flat_map(|Finding { scenario, steps, steps_found, case, .. }| {
@@ -99,12 +100,12 @@ fn states(exploration: &Exploration) -> Section {
 }
 
 fn hard_states(exploration: &Exploration) -> impl Iterator<Item = (&'static str, u64)> {
-    let cases = |state| exploration.hard_states.get(&state).copied().unwrap_or(0);
+    let cases = |state| exploration.coverage.hard_states.get(&state).copied().unwrap_or(0);
     HardState::ALL.into_iter().map(move |(state, name)| (name, cases(state)))
 }
 
 fn conditions(conclusion: Conclusion) -> Section {
-    let unjudged_keys = conclusion.exploration.unjudged_keys;
+    let unjudged_keys = conclusion.exploration.coverage.unjudged_keys;
     let unjudged = (unjudged_keys > 0).then(|| {
         let keys = count(unjudged_keys, "key");
         let note = format!("the requests on {keys} were too tangled to judge for linearizability");
@@ -147,8 +148,14 @@ struct FindingJson<'a> {
 }
 
 pub fn json(conclusion: Conclusion) -> String {
-    let Exploration { cases, simulated, reached, unjudged_keys, finding, shapes, .. } =
-        conclusion.exploration;
+    let Exploration {
+        cases,
+        simulated,
+        coverage: Coverage { reached, unjudged_keys, .. },
+        finding,
+        shapes,
+        ..
+    } = conclusion.exploration;
     json::text(ExplorationJson {
         cases: *cases,
         simulated_ms: millis(*simulated),

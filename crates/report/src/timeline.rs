@@ -242,7 +242,9 @@ impl Teller {
                 self.note(format!("{node} installs a snapshot up to entry {}", base.id.index));
             }
             Report::Panicked(message) => self.note(format!("{node} panics: {message}")),
-            Report::ApplicationBroke(message) => self.note(format!("{node} breaks: {message}")),
+            Report::ApplicationBroke(message) | Report::Unsupported(message) => {
+                self.note(format!("{node} breaks: {message}"))
+            }
             _ => {}
         }
     }

@@ -3,7 +3,9 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use quorumlab_judge::attempts::{self, COMPLETES};
 use quorumlab_judge::outcome::RunError;
+use quorumlab_model::event::StorageTask;
 
 use crate::steer::Leads;
 use crate::trial::Trial;
@@ -12,10 +14,16 @@ use crate::{Case, Exploration, Space};
 /// A case is steered by all but this many of those before it, which may still be running.
 const UNDER_WAY: u64 = 128;
 
+/// Of a user's application, the first few cases are run twice, and after them one in so many.
+const FIRST_REPEATED: u64 = 4;
+const REPEAT_EVERY: u64 = 16;
+
+#[derive(Clone)]
 pub(crate) struct Entry {
     place: u64,
     pub seed: u64,
     pub case: Case,
+    pub repeats: bool,
 }
 
 /// `None` for a case that was cut off.
@@ -33,6 +41,8 @@ pub(crate) struct Agenda<'a> {
     exploration: Exploration,
     /// The first case that failed.
     end: Option<Result<(Entry, Trial), RunError>>,
+    /// The first case in which each kind of task never completed.
+    stalled: BTreeMap<StorageTask, (Entry, Trial)>,
     /// A case failed or was cut off, so no later one is begun.
     settled: bool,
 }
@@ -49,6 +59,7 @@ impl<'a> Agenda<'a> {
             early: BTreeMap::new(),
             exploration: Exploration::default(),
             end: None,
+            stalled: BTreeMap::new(),
             settled: false,
         }
     }
@@ -75,7 +86,10 @@ impl<'a> Agenda<'a> {
                 None => {}
                 Some(Err(error)) => self.end = Some(Err(error)),
                 Some(Ok(trial)) => {
-                    self.exploration.count(&trial.outcome);
+                    self.exploration.count(&entry, &trial.outcome);
+                    for task in trial.outcome.attempts.never_completed() {
+                        self.stalled.entry(task).or_insert_with(|| (entry.clone(), trial.clone()));
+                    }
                     self.leads.learn(&entry.case, &trial);
                     drawn += self.draw();
                     self.end = trial.failure.is_some().then_some(Ok((entry, trial)));
@@ -85,15 +99,23 @@ impl<'a> Agenda<'a> {
         drawn
     }
 
-    /// What was explored, and the first case that failed.
+    /// What was explored, and the first case that failed. If none did, one that shows a kind of task
+    /// which never completed in any.
     pub fn close(&mut self) -> Result<(Exploration, Option<(Entry, Trial)>), RunError> {
-        Ok((std::mem::take(&mut self.exploration), self.end.take().transpose()?))
+        let stalled = self.exploration.coverage.attempts.never_completed().find_map(|task| {
+            let (entry, trial) = self.stalled.remove(&task)?;
+            Some((entry, trial.failing(COMPLETES, attempts::describe(task))))
+        });
+        Ok((std::mem::take(&mut self.exploration), self.end.take().transpose()?.or(stalled)))
     }
 
     fn draw(&mut self) -> usize {
         let Some(seed) = self.seeds.next() else { return 0 };
         let case = self.leads.case(self.space, seed);
-        self.waiting.push_back(Entry { place: self.drawn, seed, case });
+        let place = self.drawn;
+        let repeats = self.space.is_of_application()
+            && (place < FIRST_REPEATED || place.is_multiple_of(REPEAT_EVERY));
+        self.waiting.push_back(Entry { place, seed, case, repeats });
         self.drawn += 1;
         1
     }

@@ -36,6 +36,10 @@ impl Case {
         )
     }
 
+    pub(crate) fn is_tuned(&self) -> bool {
+        self.drawn.iter().any(|it| matches!(it, Setting::SnapshotEvery(_) | Setting::Tuning(..)))
+    }
+
     pub(crate) fn actions(&self) -> impl Iterator<Item = &Action> {
         self.faults.iter().filter_map(|step| match step {
             Step::Act(action) | Step::Try(action) => Some(action),

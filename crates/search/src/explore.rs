@@ -1,14 +1,13 @@
 //! Runs cases on every core until one fails or the budget is spent.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use quorumlab_judge::outcome::{Reached, RunError};
-use quorumlab_judge::reach::HardState;
-use quorumlab_judge::{Lab, Outcome};
+use quorumlab_judge::outcome::RunError;
+use quorumlab_judge::{Coverage, Lab, Outcome};
 
 use crate::agenda::{Agenda, Entry};
 use crate::cutoff::Cutoff;
@@ -53,25 +52,23 @@ pub struct Exploration {
     /// Up to and including the first that failed. One that was cut off is not among them.
     pub cases: u64,
     pub simulated: Duration,
-    pub reached: Reached,
-    /// How many cases got to each hard state. One that none got to is missing.
-    pub hard_states: BTreeMap<HardState, u64>,
+    pub coverage: Coverage,
+    /// How many cases were run twice, and how many set a count of openraft's `Config`.
+    pub repeated: u64,
+    pub tuned: u64,
     /// The hashes of the abstract states that any case got to.
     pub shapes: BTreeSet<u64>,
-    pub unjudged_keys: usize,
     pub finding: Option<Finding>,
 }
 
 impl Exploration {
-    pub(crate) fn count(&mut self, outcome: &Outcome) {
+    pub(crate) fn count(&mut self, entry: &Entry, outcome: &Outcome) {
         self.cases += 1;
         self.simulated += outcome.simulated;
-        self.reached += outcome.reached;
-        for state in &outcome.reach.hard {
-            *self.hard_states.entry(*state).or_default() += 1;
-        }
+        self.coverage.add(outcome);
+        self.repeated += u64::from(entry.repeats);
+        self.tuned += u64::from(entry.case.is_tuned());
         self.shapes.extend(outcome.reach.shapes.keys());
-        self.unjudged_keys += outcome.unjudged_keys;
     }
 }
 
@@ -95,7 +92,15 @@ impl<'a> Crew<'a> {
     fn run_next<'s>(&'s self, scope: &rayon::Scope<'s>) {
         let Some(entry) = self.agenda().take() else { return };
         let result = match entry.case.plan() {
-            Ok(plan) => self.cutoff.run(self.lab, &plan, entry.case.seed),
+            Ok(plan) => {
+                let run = || self.cutoff.run(self.lab, &plan, entry.case.seed);
+                match run() {
+                    Some(Ok(first)) if entry.repeats && first.failure.is_none() => {
+                        run().map(|second| Ok(first.held_against(&second?)))
+                    }
+                    result => result,
+                }
+            }
             Err(error) => Some(Err(error.into())),
         };
         let drawn = self.agenda().record(entry, result);

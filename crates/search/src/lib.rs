@@ -27,4 +27,4 @@ pub use explore::{Exploration, Search, Watcher};
 pub use generate::Space;
 pub use shard::Shard;
 pub use shrink::Finding;
-pub use trial::Failure;
+pub use trial::{DETERMINISTIC, Failure, NOT_DETERMINISTIC, failure};

@@ -3,20 +3,23 @@
 use std::time::Duration;
 
 use quorumlab_judge::Lab;
-use quorumlab_judge::outcome::RunError;
+use quorumlab_judge::attempts::COMPLETES;
+use quorumlab_judge::outcome::{RunError, SUPPORTED_STORE};
 use quorumlab_model::scenario::{Action, Moment, Step, Target};
 use quorumlab_model::units::Span;
-use quorumlab_model::{InputError, Plan, Scenario};
+use quorumlab_model::{Plan, Scenario};
 use rayon::prelude::*;
 
 use crate::cutoff::Cutoff;
 use crate::ending::Ending;
 use crate::generate::ELECTION_ENDS;
-use crate::trial::Trial;
+use crate::trial::{DETERMINISTIC, NOT_DETERMINISTIC, Trial};
 use crate::{Case, Failure};
 
 /// Above this many steps, shrinking is worth more seeds.
 const SHORT: usize = 7;
+/// No single run shows these, or each run that does takes seconds of real time.
+const NOT_SHRUNK: [&str; 3] = [COMPLETES, DETERMINISTIC, SUPPORTED_STORE];
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -40,14 +43,18 @@ pub(crate) fn shrink(
 ) -> Result<Option<Finding>, RunError> {
     let plan = case.plan()?;
     let Some(best) = Failing::of(case, plan, found) else { return Ok(None) };
+    let steps_found = length(&best.steps());
+    if NOT_SHRUNK.contains(&best.failure.property) {
+        return best.into_finding(found_at, steps_found).map(Some);
+    }
     let again = cutoff.run(lab, &best.plan, best.case.seed).transpose()?;
     if again.is_some_and(|trial| trial.failure.is_none()) {
-        let detail = best.failure.detail;
-        let message = format!("case {found_at} failed once and passed when run again: {detail}");
-        let help = "keep wall clocks, OS randomness and hash order out of the simulated code";
-        return Err(InputError::new(message).with_help(help).into());
+        let Failure { property, detail, .. } = &best.failure;
+        let detail =
+            format!("{NOT_DETERMINISTIC}. One passed, and the other broke {property}: {detail}");
+        let failure = Failure { property: DETERMINISTIC, detail, step: None };
+        return Failing { failure, ..best }.into_finding(found_at, steps_found).map(Some);
     }
-    let steps_found = length(&best.steps());
     let mut shrinker = Shrinker { lab, cutoff, best, seeds: 1 };
     // A timing bug moves when a step is dropped, and another seed often finds it again.
     for seeds in [1, 4, 16, 64] {
@@ -58,11 +65,7 @@ pub(crate) fn shrink(
             {}
         }
     }
-    let (steps, Failing { plan, failure, .. }) = (shrinker.best.steps(), shrinker.best);
-    let settings = plan.scenario.settings.into_iter().map(|setting| setting.value).collect();
-    let (cluster, left) = (plan.scenario.cluster.value, length(&steps));
-    let scenario = Scenario::from_steps("<finding>", cluster, settings, steps)?;
-    Ok(Some(Finding { failure, scenario, steps: left, steps_found, case: found_at }))
+    shrinker.best.into_finding(found_at, steps_found).map(Some)
 }
 
 fn length(steps: &[Step]) -> usize {
@@ -82,6 +85,14 @@ impl Failing {
         let steps = trial.outcome.steps.iter();
         let took = steps.map(|step| step.ended.saturating_sub(step.started)).collect();
         Some(Self { case, plan, failure: trial.failure?, took })
+    }
+
+    fn into_finding(self, case: u64, steps_found: usize) -> Result<Finding, RunError> {
+        let (steps, Self { plan, failure, .. }) = (self.steps(), self);
+        let settings = plan.scenario.settings.into_iter().map(|setting| setting.value).collect();
+        let (cluster, left) = (plan.scenario.cluster.value, length(&steps));
+        let scenario = Scenario::from_steps("<finding>", cluster, settings, steps)?;
+        Ok(Finding { failure, scenario, steps: left, steps_found, case })
     }
 
     /// The scenario's steps, which end with the failing expectation if there is one.

@@ -5,6 +5,11 @@ use quorumlab_judge::{Lab, Outcome};
 use quorumlab_model::Plan;
 use quorumlab_model::scenario::{Expectation, Step};
 
+/// The property that two runs of one seed are the same.
+pub const DETERMINISTIC: &str = "deterministic";
+pub const NOT_DETERMINISTIC: &str = "two runs of one seed went differently, so the stores or the \
+    workload use a real clock, real randomness, hash order, or state that runs share";
+
 /// A broken invariant or liveness property.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
@@ -15,6 +20,7 @@ pub struct Failure {
     pub(crate) step: Option<usize>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Trial {
     pub steps: Vec<Step>,
     pub outcome: Outcome,
@@ -27,9 +33,23 @@ impl Trial {
         let steps = plan.scenario.steps.iter().map(|step| step.value.clone()).collect();
         Ok(Self { steps, failure: failure(plan, &outcome), outcome })
     }
+
+    /// It fails if a second run of the same seed went another way.
+    pub fn held_against(self, second: &Self) -> Self {
+        if self.outcome.trace_hash == second.outcome.trace_hash {
+            return self;
+        }
+        self.failing(DETERMINISTIC, NOT_DETERMINISTIC.into())
+    }
+
+    /// For a failure that no single run shows.
+    pub fn failing(self, property: &'static str, detail: String) -> Self {
+        Self { failure: Some(Failure { property, detail, step: None }), ..self }
+    }
 }
 
-fn failure(plan: &Plan, outcome: &Outcome) -> Option<Failure> {
+/// The first thing that went wrong in a run, by the name that a search gives it.
+pub fn failure(plan: &Plan, outcome: &Outcome) -> Option<Failure> {
     if let Some(violation) = outcome.violations.first() {
         let detail = violation.detail.clone();
         return Some(Failure { property: violation.invariant, detail, step: None });

@@ -41,8 +41,8 @@ impl Bounds {
 
 #[cfg(test)]
 mod tests {
+    use quorumlab_engine::BuiltInLab;
     use quorumlab_judge::RunOptions;
-    use quorumlab_sim::Simulator;
 
     use super::*;
 
@@ -54,7 +54,7 @@ mod tests {
 
     #[test]
     fn recording_changes_no_hash() {
-        let (lab, plan) = (Simulator::default(), plan());
+        let (lab, plan) = (BuiltInLab, plan());
         for seed in 0..3 {
             let plain = quorumlab_judge::run(&lab, &plan, seed, RunOptions::default()).unwrap();
             let recorded = record(&lab, &plan, seed).unwrap();
@@ -71,7 +71,7 @@ mod tests {
             (Bounds { events: 100, ..none }, "100 events"),
             (Bounds { wall: Duration::ZERO, ..none }, "of computing"),
         ] {
-            let error = bounds.record(&Simulator::default(), &plan(), 0).unwrap_err();
+            let error = bounds.record(&BuiltInLab, &plan(), 0).unwrap_err();
             assert!(error.to_string().contains(cause), "{error}");
         }
     }

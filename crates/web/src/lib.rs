@@ -3,10 +3,10 @@
 //! ```
 //! use quorumlab_judge::Summary;
 //! use quorumlab_model::Plan;
-//! use quorumlab_sim::Simulator;
+//! use quorumlab_engine::BuiltInLab;
 //!
 //! let plan = Plan::self_contained("cluster 2+1\ncut a b\nexpect leader in a within 5s", &[])?;
-//! let outcome = quorumlab_judge::record(&Simulator::default(), &plan, 0)?;
+//! let outcome = quorumlab_judge::record(&BuiltInLab, &plan, 0)?;
 //! let page = quorumlab_web::replay_page(&plan, &outcome, &Summary::new(&plan), None);
 //! assert!(page.starts_with("<!doctype html>"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())

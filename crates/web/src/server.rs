@@ -117,13 +117,13 @@ fn response(status: StatusCode, kind: &str, body: String) -> Response<Body> {
 
 #[cfg(test)]
 mod tests {
-    use quorumlab_sim::Simulator;
+    use quorumlab_engine::BuiltInLab;
 
     use super::*;
 
     fn status(method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> u16 {
         let playground = Playground { script: String::new(), course: Default::default() };
-        let site = Site { page: String::new(), playground, lab: Mutex::new(Simulator::default()) };
+        let site = Site { page: String::new(), playground, lab: Mutex::new(BuiltInLab) };
         let request = Request::builder().method(method).uri(path);
         let request = headers.iter().fold(request, |it, (name, value)| it.header(*name, *value));
         site.answer(&mut request.body(body.to_owned().into()).unwrap()).status().as_u16()

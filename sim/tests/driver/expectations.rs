@@ -234,7 +234,7 @@ impl Engine for Opaque {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { storage: false, registers: false }
+        Capabilities { storage: false, registers: false, compare_and_swap: true }
     }
 
     fn traffic_hash(&self) -> u64 {

@@ -192,15 +192,3 @@ fn values_past_a_limit_are_refused() {
         assert!(Plan::self_contained(&format!("cluster 3\n{step}"), &[]).is_err(), "{step}");
     }
 }
-
-#[test]
-fn a_change_whose_first_half_would_remove_the_leader_is_refused() {
-    let joint = "cluster 2+1; set behaviour openraft; elect a2; try change-membership a2,b1 retain; \
-                 wait 10ms; power-off all; power-on all; elect a1; wait 1s";
-    holds(&format!("{joint}; change-membership a2; expect refused \"first half\""));
-    holds(&format!("{joint}; change-membership a2,b1; expect voters a2,b1"));
-    let unguarded = joint.replace("elect a2", "set defect change-after-removal; elect a2");
-    let text = format!("{unguarded}; try change-membership a2; wait 1s");
-    let outcome = try_run(&text, RunOptions::default()).unwrap();
-    assert_eq!(outcome.violations[0].invariant, "no-panic");
-}

@@ -47,9 +47,9 @@ impl Watcher for Interrupter {
 fn a_case_that_is_cut_off_counts_for_nothing() {
     let lab = Interrupter { counting: true.into(), ..Interrupter::default() };
     let search = Search { seeds: 0..1, ..Search::default() };
-    let Exploration { cases, simulated, reached, finding, .. } =
+    let Exploration { cases, simulated, coverage, finding, .. } =
         search.run_watched(&lab, &lab).unwrap();
-    assert_eq!((cases, reached.elections), (0, 0));
+    assert_eq!((cases, coverage.reached.elections), (0, 0));
     assert!(simulated.is_zero() && finding.is_none());
 }
 

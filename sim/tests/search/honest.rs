@@ -8,7 +8,7 @@ fn a_slice_of_the_search_finds_nothing() {
     let found = Search { seeds: 0..100, ..Search::default() }.run(&Simulator::default()).unwrap();
     assert!(found.finding.is_none(), "{:#?}", found.finding);
     assert_eq!(found.cases, 100);
-    let reached = found.reached;
+    let reached = found.coverage.reached;
     let places = [
         reached.step_downs,
         reached.truncations,
@@ -16,7 +16,7 @@ fn a_slice_of_the_search_finds_nothing() {
         reached.membership_changes,
     ];
     assert!(places.iter().all(|times| *times > 0), "{reached:?}");
-    assert!(found.hard_states.len() >= 12, "{:?}", found.hard_states);
+    assert!(found.coverage.hard_states.len() >= 12, "{:?}", found.coverage.hard_states);
 }
 
 #[test]

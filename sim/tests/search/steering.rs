@@ -17,7 +17,12 @@ fn states(seeds: Range<u64>, threads: usize) -> BTreeSet<u64> {
         Setting::Writes(idle),
         Setting::SharedRequests(idle),
     ];
-    let space = Space { cluster: Some(Cluster::Shorthand(vec![3])), settings, beyond_raft: false };
+    let space = Space {
+        undrawn: Vec::new(),
+        cluster: Some(Cluster::Shorthand(vec![3])),
+        settings,
+        beyond_raft: false,
+    };
     let search = Search { space, seeds, ..Search::default() };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
     let found = pool.install(|| search.run(&Simulator::default())).unwrap();

@@ -126,7 +126,7 @@ impl EtcdProcess {
     }
 
     pub fn report_progress(&mut self, name: &Name, term: u64, committed: u64, applied: u64) {
-        let at = |index| LogId { term, index };
+        let at = |index| LogId::new(term, index);
         self.report_if_new(name, Report::Committed { upto: at(committed), term });
         self.report_if_new(name, Report::Applied { id: at(applied), digest: 0, state: None });
     }

@@ -11,6 +11,7 @@ use rustc_hash::FxHasher;
 use super::error::Halt;
 use super::gaps::WriteGaps;
 use super::moments::{self, PendingWait};
+use crate::attempts::AttemptLog;
 use crate::expectations::Agenda;
 use crate::invariants::Checker;
 use crate::observed::Observed;
@@ -27,6 +28,7 @@ pub struct Journal<'a> {
     checker: Checker,
     reached: Reached,
     reach: Reach,
+    attempts: AttemptLog,
     hasher: FxHasher,
     recording: Option<Vec<Event>>,
 }
@@ -42,6 +44,7 @@ impl<'a> Journal<'a> {
             answers: Vec::new(),
             reached: Reached::default(),
             reach: Reach::default(),
+            attempts: AttemptLog::default(),
             hasher: FxHasher::default(),
             recording: record.then(Vec::new),
         }
@@ -58,6 +61,7 @@ impl<'a> Journal<'a> {
         }
         self.reach.observe(&event, &self.checker, &self.seen.cluster);
         self.checker.observe(&event);
+        self.attempts.observe(&event);
         let news = self.seen.observe(&event);
         self.agenda.observe(&news, &self.seen);
         moments::count(&mut self.reached, &news, &self.seen);
@@ -67,6 +71,7 @@ impl<'a> Journal<'a> {
                 self.reached.writes_acknowledged += 1;
                 self.gaps.write_acknowledged(event.at);
             }
+            self.reached.reads_answered += u64::from(matches!(answer, Answer::Read { .. }));
             if matches!(sent.purpose, Purpose::Step | Purpose::Shared) || sent.operation.is_none() {
                 self.answers.push((sent.id, answer.clone()));
             }
@@ -104,7 +109,8 @@ impl<'a> Journal<'a> {
             steps,
             interrupted,
             violations: findings.violations,
-            reached: self.reached,
+            reached: Reached { states_compared: findings.states_compared, ..self.reached },
+            attempts: self.attempts.finish(self.seen.now),
             reach: self.reach,
             unjudged_keys: findings.unjudged_keys,
             events: self.recording.unwrap_or_default(),

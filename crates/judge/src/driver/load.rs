@@ -148,8 +148,10 @@ impl Load {
         let value = id.0.to_string();
         self.shared_in_flight.insert(id, (slot, value.clone()));
         let request = match rng.random_range(0..4) {
-            0 => Request::Put { key, value },
-            1 => Request::CompareAndSwap { key, expected: self.guesses[slot].clone(), value },
+            1 if testbed.seen().capabilities.compare_and_swap => {
+                Request::CompareAndSwap { key, expected: self.guesses[slot].clone(), value }
+            }
+            0 | 1 => Request::Put { key, value },
             _ => Request::Get { key, stale: false },
         };
         testbed.send(&via, request, Purpose::Shared).map(drop)

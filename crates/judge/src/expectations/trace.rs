@@ -38,7 +38,7 @@ fn names(nodes: &str) -> Vec<Name> {
 }
 
 fn entry(term: u64, index: u64) -> Entry {
-    Entry { id: LogId { term, index }, digest: 0, voters: None, joint: Vec::new() }
+    Entry { id: LogId::new(term, index), digest: 0, voters: None, joint: Vec::new() }
 }
 
 impl Trace {
@@ -62,7 +62,7 @@ impl Trace {
     fn formed(script: &str, storage: bool) -> Self {
         let text = format!("cluster 3\n{}", script.replace("; ", "\n"));
         let plan = Box::leak(Box::new(Plan::self_contained(&text, &[]).unwrap()));
-        let capabilities = Capabilities { storage, registers: true };
+        let capabilities = Capabilities { storage, registers: true, compare_and_swap: true };
         let seen = Observed::new(plan, &layout::machines(plan), capabilities);
         let (refusal, asked, logs, writes) = Default::default();
         let mut run = Self { agenda: Agenda::new(&seen), seen, refusal, asked, logs, writes };
@@ -115,11 +115,7 @@ impl Trace {
     /// The member becomes the only voter of a new cluster.
     pub fn found(&mut self, node: &str, kept: u64) -> &mut Self {
         let cluster = ClusterId(1);
-        let base = Some(Base {
-            id: LogId { term: 1, index: kept },
-            voters: names(node),
-            joint: Vec::new(),
-        });
+        let base = Some(Base { id: LogId::new(1, kept), voters: names(node), joint: Vec::new() });
         self.logs.insert(node.into(), kept);
         self.report(node, Report::Down(DownCause::Stopped)).report(node, Report::Started);
         self.event(EventKind::Founded { cluster, parent: ClusterId(0), kept });
@@ -168,7 +164,7 @@ impl Trace {
 
     /// They append, flush, commit and apply every entry up to this one.
     pub fn replicate(&mut self, nodes: &str, term: u64, upto: u64) -> &mut Self {
-        let id = LogId { term, index: upto };
+        let id = LogId::new(term, upto);
         for node in names(nodes) {
             let last = self.logs.insert(node.clone(), upto).unwrap_or(0);
             (last + 1..=upto).for_each(|index| _ = self.append(&node, term, index));

@@ -65,7 +65,11 @@ impl<'a> Facts<'a> {
             .any(|it| matches!(it.kind, EventKind::Member { report: Report::Appended(_), .. }));
         let nodes = machines.iter().filter(|machine| layout::is_node(machine));
         Self {
-            seen: Observed::new(plan, &machines, Capabilities { storage, registers: false }),
+            seen: Observed::new(
+                plan,
+                &machines,
+                Capabilities { storage, registers: false, compare_and_swap: true },
+            ),
             script_start: recorded.script_start,
             step: None,
             members: nodes.map(|machine| (machine.name.clone(), Member::on(machine))).collect(),

@@ -7,6 +7,7 @@ use quorumlab_model::event::{ClusterId, Report};
 use quorumlab_model::request::{Answer, RequestId};
 
 use super::acknowledged_writes::AcknowledgedWrites;
+use super::applied_state::AppliedState;
 use super::current_reads::CurrentReads;
 use super::elected_by_quorum::ElectedByQuorum;
 use super::leader_completeness::LeaderCompleteness;
@@ -25,6 +26,7 @@ pub(super) struct ClusterChecks {
     log_matching: LogMatching,
     leader_completeness: LeaderCompleteness,
     same_entries: SameEntries,
+    applied_state: AppliedState,
     acknowledged: AcknowledgedWrites,
     current_reads: CurrentReads,
     elected_by_quorum: ElectedByQuorum,
@@ -42,7 +44,7 @@ impl ClusterChecks {
     }
 
     /// Each check sees how things stood just before the report.
-    pub fn observe(&mut self, node: &Name, report: &Report) -> [Check; 8] {
+    pub fn observe(&mut self, node: &Name, report: &Report) -> [Check; 9] {
         if !self.members.contains_key(node) {
             self.members.insert(node.clone(), StoredLog::default());
         }
@@ -54,6 +56,7 @@ impl ClusterChecks {
             self.leader_completeness.check(context, report),
             self.acknowledged.check(context, report),
             self.same_entries.check(context, report),
+            self.applied_state.check(context, report),
             durable_commit::check(context, report),
             durable_restart::check(context, report),
             self.elected_by_quorum.check(context, report),
@@ -66,6 +69,10 @@ impl ClusterChecks {
             member.update(report);
         }
         checks
+    }
+
+    pub fn states_compared(&self) -> u64 {
+        self.same_entries.states_compared
     }
 
     pub fn ask_read(&mut self, id: RequestId, via: &Name) {

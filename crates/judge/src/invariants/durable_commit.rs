@@ -2,11 +2,11 @@
 //! earlier term than its leader's, they have also made an entry of that leader's term durable.
 
 use quorumlab_model::Name;
-use quorumlab_model::event::{LogId, Report};
+use quorumlab_model::event::{LeaderId, LogId, Report};
 
 use super::Check;
 use crate::outcome::Exhibit;
-use crate::storage::{Context, show};
+use crate::storage::{Context, show, show_term};
 
 pub(super) fn check(context: Context, report: &Report) -> Check {
     let Context { node, member, commits, .. } = context;
@@ -20,7 +20,9 @@ pub(super) fn check(context: Context, report: &Report) -> Check {
             format!("{node} committed {id} while it was durable on {holders} of {all} voters");
         return Err(("durable-commit", detail, vec![Exhibit::Index(upto.index)]));
     }
-    let Some(term) = member.term_won(node).filter(|term| *term > upto.term) else { return Ok(()) };
+    let Some(term) = member.term_won(node).filter(|term| *term > upto.leader_id()) else {
+        return Ok(());
+    };
     if member.log.first_of(term).is_some_and(|own| shortfall(context, own).is_none()) {
         return Ok(());
     }
@@ -30,16 +32,18 @@ pub(super) fn check(context: Context, report: &Report) -> Check {
         return Ok(());
     }
     let detail = format!(
-        "{node} committed {} before any entry of its own term {term} was durable on a quorum",
-        show(upto)
+        "{node} committed {} before any entry of its own {} was durable on a quorum",
+        show(upto),
+        show_term(term)
     );
     Err(("commit-in-own-term", detail, vec![Exhibit::Index(upto.index)]))
 }
 
 /// Whether a quorum may have taken the member for the leader of that term.
-fn is_followed(Context { member, members, .. }: Context, term: u64) -> bool {
+fn is_followed(Context { member, members, .. }: Context, term: LeaderId) -> bool {
     let vote_of = |voter: &Name| members.get(voter)?.vote.as_ref();
-    let follows = |voter: &Name| vote_of(voter).is_some_and(|it| (it.term, it.won) >= (term, true));
+    let follows =
+        |voter: &Name| vote_of(voter).is_some_and(|it| (it.leader_id(), it.won) >= (term, true));
     member.memberships.last().is_none_or(|it| it.shortfall(follows).is_none())
 }
 
@@ -123,7 +127,10 @@ mod tests {
         };
         let followed = || {
             let mut run = inherited();
-            run.report("b", Report::Voted(Vote { term: 3, candidate: "a".into(), won: true }));
+            run.report(
+                "b",
+                Report::Voted(Vote { node_id: 0, term: 3, candidate: "a".into(), won: true }),
+            );
             run
         };
         assert_eq!(followed().commit("a", 1, 1).broken(), ["commit-in-own-term"]);

@@ -28,8 +28,9 @@ pub(super) fn check(Context { node, member, .. }: Context, report: &Report) -> C
 fn keeps_vote(node: &Name, member: &StoredLog, new: Option<&Vote>) -> Check {
     let Some(old) = member.vote.as_ref().filter(|old| old.term > 0) else { return Ok(()) };
     let follows = |new: &Vote| {
-        new.term > old.term
-            || (new.term == old.term && (new.candidate == old.candidate || (new.won && !old.won)))
+        new.leader_id() > old.leader_id()
+            || (new.leader_id() == old.leader_id()
+                && (new.candidate == old.candidate || (new.won && !old.won)))
     };
     if new.is_some_and(follows) {
         return Ok(());
@@ -48,7 +49,7 @@ mod tests {
     use super::*;
 
     fn vote(term: u64, candidate: &str, won: bool) -> Vote {
-        Vote { term, candidate: candidate.into(), won }
+        Vote { node_id: 0, term, candidate: candidate.into(), won }
     }
 
     fn after_restart(flushed: Vote, vote: Option<Vote>) -> Vec<&'static str> {

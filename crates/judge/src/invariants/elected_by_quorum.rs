@@ -17,13 +17,13 @@ pub(super) struct ElectedByQuorum(Window<(u64, Name), Vec<Ballot>>);
 
 impl ElectedByQuorum {
     pub fn check(&mut self, Context { node, member, .. }: Context, report: &Report) -> Check {
-        let Report::Voted(Vote { term, candidate, won }) = report else { return Ok(()) };
+        let Report::Voted(vote @ Vote { term, candidate, won, .. }) = report else { return Ok(()) };
         let ballots = self.0.first((*term, candidate.clone()), Vec::new);
         if !won {
             ballots.push((node.clone(), member.last()));
             return Ok(());
         }
-        if candidate != node || member.term_won(node) == Some(*term) {
+        if candidate != node || member.term_won(node) == Some(vote.leader_id()) {
             return Ok(());
         }
         let backs = |voter: &Name| {

@@ -1,33 +1,32 @@
 //! A leader holds every entry that was committed in a term before its own.
 
-use quorumlab_model::event::{LogId, Report, Role};
+use quorumlab_model::event::{LeaderId, LogId, Report, Role};
 
 use super::Check;
 use super::window::Window;
 use crate::outcome::Exhibit;
 use crate::storage::Context;
-use crate::storage::show;
+use crate::storage::{show, show_term};
 
-/// The last entry first committed in each term.
+/// The last entry first committed under each leader.
 #[derive(Default)]
-pub(super) struct LeaderCompleteness(Window<u64, LogId>);
+pub(super) struct LeaderCompleteness(Window<LeaderId, LogId>);
 
 impl LeaderCompleteness {
     pub fn check(&mut self, context: Context, report: &Report) -> Check {
         let Context { node, member, commits, .. } = context;
         match *report {
             Report::Committed { upto, term } if !commits.covers(upto.index) => {
-                *self.0.first(term, || upto) = upto;
+                *self.0.first(member.leader_in(term), || upto) = upto;
             }
             Report::Role { role: Role::Leader, term, .. } => {
-                if let Some((earlier, id)) = self.0.at_or_before(term.saturating_sub(1))
+                if let Some((earlier, id)) = self.0.before(member.leader_in(term))
                     && !member.holds(*id)
                 {
                     let exhibits = vec![Exhibit::Member(node.clone()), Exhibit::Index(id.index)];
-                    let id = show(*id);
-                    let detail = format!(
-                        "{node} leads term {term} without {id}, committed in term {earlier}"
-                    );
+                    let (id, earlier) = (show(*id), show_term(*earlier));
+                    let detail =
+                        format!("{node} leads term {term} without {id}, committed in {earlier}");
                     return Err(("leader-completeness", detail, exhibits));
                 }
             }

@@ -2,7 +2,7 @@
 //! always has the same content and follows the same term.
 
 use quorumlab_model::Name;
-use quorumlab_model::event::{Entry, LogId, Report};
+use quorumlab_model::event::{Entry, LeaderId, LogId, Report};
 
 use super::Check;
 use super::window::Window;
@@ -11,7 +11,7 @@ use crate::storage::Context;
 use crate::storage::show;
 
 #[derive(Default)]
-pub(super) struct LogMatching(Window<(u64, u64), Sighting>);
+pub(super) struct LogMatching(Window<(u64, LeaderId), Sighting>);
 
 struct Sighting {
     node: Name,
@@ -38,8 +38,11 @@ impl LogMatching {
     fn sight(&mut self, node: &Name, entry: &Entry, before: Option<LogId>) -> Check {
         let Entry { id, digest, .. } = *entry;
         let follows = before.filter(|before| before.index + 1 == id.index);
-        let first =
-            self.0.first((id.index, id.term), || Sighting { node: node.clone(), digest, follows });
+        let first = self.0.first((id.index, id.leader_id()), || Sighting {
+            node: node.clone(),
+            digest,
+            follows,
+        });
         first.follows = first.follows.or(follows);
         let difference = match (first.follows, follows) {
             _ if first.digest != digest => "has other content".to_owned(),

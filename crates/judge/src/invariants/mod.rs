@@ -1,12 +1,15 @@
 //! What must hold in every run, checked event by event. No check knows of the faults injected.
 
 mod acknowledged_writes;
+mod applied_state;
 mod cluster;
 mod current_reads;
 mod durable_commit;
 mod durable_restart;
 mod elected_by_quorum;
 mod leader_completeness;
+#[cfg(test)]
+mod leader_id_tests;
 mod log_matching;
 mod membership_in_effect;
 mod no_panic;
@@ -51,6 +54,7 @@ pub struct Findings {
     pub violations: Vec<Violation>,
     /// Keys whose history got no verdict.
     pub unjudged_keys: usize,
+    pub states_compared: u64,
 }
 
 impl Checker {
@@ -111,7 +115,12 @@ impl Checker {
             self.note(Err(("linearizability", culprit.description, exhibits)));
         }
         self.violations.sort_by_key(|it| PRECAUTIONS.contains(&it.invariant));
-        Findings { violations: self.violations, unjudged_keys: judgement.unjudged_keys }
+        let states_compared = self.clusters.values().map(ClusterChecks::states_compared).sum();
+        Findings {
+            violations: self.violations,
+            unjudged_keys: judgement.unjudged_keys,
+            states_compared,
+        }
     }
 
     fn observe_member(&mut self, node: &Name, report: &Report) {

@@ -1,15 +1,16 @@
-//! No member panics, and the application's own invariant holds on each.
+//! No member panics, the application's own invariant holds on each, and its stores can be simulated.
 
 use quorumlab_model::Name;
 use quorumlab_model::event::Report;
 
 use super::Check;
-use crate::outcome::Exhibit;
+use crate::outcome::{Exhibit, SUPPORTED_STORE};
 
 pub(super) fn check(node: &Name, report: &Report) -> Check {
     let (invariant, detail) = match report {
         Report::Panicked(message) => ("no-panic", format!("{node} panicked: {message}")),
         Report::ApplicationBroke(message) => ("application", format!("on {node}: {message}")),
+        Report::Unsupported(message) => (SUPPORTED_STORE, format!("on {node}: {message}")),
         _ => return Ok(()),
     };
     Err((invariant, detail, vec![Exhibit::Member(node.clone())]))

@@ -1,7 +1,7 @@
-//! A term has at most one leader.
+//! A leader id has at most one leader. In standard Raft, that id is the term.
 
 use quorumlab_model::Name;
-use quorumlab_model::event::{Report, Role};
+use quorumlab_model::event::{LeaderId, Report, Role};
 
 use super::Check;
 use super::window::Window;
@@ -9,12 +9,12 @@ use crate::outcome::Exhibit;
 use crate::storage::Context;
 
 #[derive(Default)]
-pub(super) struct OneLeader(Window<u64, Name>);
+pub(super) struct OneLeader(Window<LeaderId, Name>);
 
 impl OneLeader {
-    pub fn check(&mut self, Context { node, .. }: Context, report: &Report) -> Check {
+    pub fn check(&mut self, Context { node, member, .. }: Context, report: &Report) -> Check {
         let Report::Role { role: Role::Leader, term, .. } = report else { return Ok(()) };
-        let first = self.0.first(*term, || node.clone());
+        let first = self.0.first(member.leader_in(*term), || node.clone());
         if first == node {
             return Ok(());
         }

@@ -13,11 +13,15 @@ use crate::storage::show;
 const NAME: &str = "state-machine-safety";
 
 #[derive(Default)]
-pub(super) struct SameEntries(Window<u64, Applied>);
+pub(super) struct SameEntries {
+    applied: Window<u64, Applied>,
+    /// How often a state was held against an earlier one at the same index.
+    pub states_compared: u64,
+}
 
 struct Applied {
     node: Name,
-    term: u64,
+    id: LogId,
     digest: Option<u64>,
     state: Option<u64>,
 }
@@ -51,12 +55,20 @@ impl SameEntries {
     }
 
     fn reach(&mut self, node: &Name, id: LogId, digest: Option<u64>, state: Option<u64>) -> Check {
-        let first =
-            self.0.first(id.index, || Applied { node: node.clone(), term: id.term, digest, state });
+        let first = self.applied.first(id.index, || Applied {
+            node: node.clone(),
+            id,
+            digest,
+            state: None,
+        });
+        self.states_compared += u64::from(first.state.is_some() && state.is_some());
+        if first.state.is_none() && state.is_some() && first.id == id {
+            first.node = node.clone();
+        }
         let differs = |known: &mut Option<u64>, new: Option<u64>| {
             new.is_some_and(|new| *known.get_or_insert(new) != new)
         };
-        let what = if first.term != id.term || differs(&mut first.digest, digest) {
+        let what = if first.id != id || differs(&mut first.digest, digest) {
             "applied another entry"
         } else if !differs(&mut first.state, state) {
             return Ok(());

@@ -16,7 +16,7 @@ pub struct Script {
 }
 
 pub fn id(term: u64, index: u64) -> LogId {
-    LogId { term, index }
+    LogId::new(term, index)
 }
 
 pub fn entry(term: u64, index: u64) -> Entry {
@@ -95,11 +95,17 @@ impl Script {
     }
 
     pub fn vote(&mut self, nodes: &str, term: u64, candidate: &str) -> &mut Self {
-        self.report(nodes, Report::Voted(Vote { term, candidate: candidate.into(), won: false }))
+        self.report(
+            nodes,
+            Report::Voted(Vote { term, node_id: 0, candidate: candidate.into(), won: false }),
+        )
     }
 
     pub fn win(&mut self, node: &str, term: u64) -> &mut Self {
-        self.report(node, Report::Voted(Vote { term, candidate: node.into(), won: true }))
+        self.report(
+            node,
+            Report::Voted(Vote { term, node_id: 0, candidate: node.into(), won: true }),
+        )
     }
 
     pub fn go_by(&mut self, nodes: &str, voters: &str) -> &mut Self {
@@ -138,7 +144,8 @@ impl Script {
     }
 
     pub fn broken(&self) -> Vec<&'static str> {
-        let mut checker = Checker::new(Capabilities { storage: true, registers: true });
+        let mut checker =
+            Checker::new(Capabilities { storage: true, registers: true, compare_and_swap: true });
         self.events.iter().for_each(|event| checker.observe(event));
         checker.finish(self.now).violations.iter().map(|violation| violation.invariant).collect()
     }

@@ -23,6 +23,10 @@ impl<K: Ord, V> Window<K, V> {
         self.0.entry(key).or_insert_with(value)
     }
 
+    pub fn before(&self, key: K) -> Option<(&K, &V)> {
+        self.0.range(..key).next_back()
+    }
+
     pub fn at_or_before(&self, key: K) -> Option<(&K, &V)> {
         self.0.range(..=key).next_back()
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use quorumlab_model::Name;
 use quorumlab_model::change::{Change, Machine, Seat};
-use quorumlab_model::event::{ClusterId, Report, Role};
+use quorumlab_model::event::{ClusterId, LeaderId, Report, Role};
 use quorumlab_model::quorum::quorum;
 
 /// A member that keeps up may still lack this many entries.
@@ -40,6 +40,8 @@ pub struct MemberState {
     pub returned_calls: u64,
     /// Its present process has led, and given that up.
     pub has_stepped_down: bool,
+    /// Of its last vote. It ranks the leaders of one term.
+    voted_node_id: u64,
     up: bool,
     frozen: bool,
     /// It has read its disk, and that has not been erased since.
@@ -64,6 +66,10 @@ pub enum Transition {
 impl MemberState {
     fn term_led(&self) -> Option<u64> {
         self.claim.map(|claim| claim.term)
+    }
+
+    fn rank(&self) -> Option<LeaderId> {
+        self.term_led().map(|term| LeaderId { term, node_id: self.voted_node_id })
     }
 
     fn take_role(&mut self, role: Role, term: u64, at: Duration) -> Option<Transition> {
@@ -138,6 +144,7 @@ impl ClusterView {
                 member.open_calls.remove(number);
                 member.returned_calls += 1;
             }
+            Report::Voted(vote) => member.voted_node_id = vote.node_id,
             Report::Erased => member.has_data = false,
             Report::Role { role, term, leader } => {
                 transition = member.take_role(*role, *term, at);
@@ -226,9 +233,8 @@ impl ClusterView {
     /// It claims to lead, and nobody in its cluster does so in a later term.
     pub fn leads(&self, node: &Name) -> bool {
         self.member(node).is_some_and(|it| {
-            let outranks = |other: &MemberState| {
-                other.cluster == it.cluster && other.term_led() > it.term_led()
-            };
+            let outranks =
+                |other: &MemberState| other.cluster == it.cluster && other.rank() > it.rank();
             it.claim.is_some() && !self.members.values().any(outranks)
         })
     }
@@ -236,8 +242,7 @@ impl ClusterView {
     /// The claimant with the highest term. Terms compare only within a cluster, so between
     /// clusters the newer wins.
     pub fn leader(&self) -> Option<&Name> {
-        self.claimants()
-            .max_by_key(|&name| (self.members[name].cluster, self.members[name].term_led()))
+        self.claimants().max_by_key(|&name| (self.members[name].cluster, self.members[name].rank()))
     }
 
     /// Who leads, in words.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use quorumlab_model::Name;
-use quorumlab_model::event::{Base, Entry, LogId, Report, Vote};
+use quorumlab_model::event::{Base, Entry, LeaderId, LogId, Report, Vote};
 
 use super::commits::Commits;
 use super::configuration::Configuration;
@@ -53,8 +53,14 @@ impl StoredLog {
     }
 
     /// The term that `node`, whose storage this is, knows itself to have won.
-    pub fn term_won(&self, node: &Name) -> Option<u64> {
-        self.vote.as_ref().filter(|vote| vote.won && vote.candidate == *node).map(|vote| vote.term)
+    pub fn term_won(&self, node: &Name) -> Option<LeaderId> {
+        self.vote.as_ref().filter(|vote| vote.won && vote.candidate == *node).map(Vote::leader_id)
+    }
+
+    /// Which leader of that term it goes by, where a term can have several.
+    pub fn leader_in(&self, term: u64) -> LeaderId {
+        let vote = self.vote.as_ref().filter(|vote| vote.term == term);
+        vote.map_or(LeaderId { term, node_id: 0 }, Vote::leader_id)
     }
 
     pub fn last_flushed(&self) -> Option<LogId> {

@@ -12,7 +12,7 @@ use quorumlab_model::Name;
 pub use self::commits::Commits;
 pub use self::configuration::Configuration;
 pub use self::log::StoredLog;
-pub use self::terms::show;
+pub use self::terms::{show, show_term};
 
 /// One member, and how it and its cluster stand.
 #[derive(Clone, Copy)]

@@ -60,7 +60,12 @@ impl Plan {
 
     /// For a scenario whose cluster is a shorthand or inline.
     pub fn self_contained(text: &str, flags: &[Setting]) -> Result<Self, InputError> {
-        Self::parse(Source::new("<scenario>", text), flags, |_| {
+        Self::without_files(Source::new("<scenario>", text), flags)
+    }
+
+    /// The same, for text that has a name.
+    pub fn without_files(source: Source, flags: &[Setting]) -> Result<Self, InputError> {
+        Self::parse(source, flags, |_| {
             Err(InputError::new("a cluster cannot be read from a file here")
                 .with_help("use a shorthand such as `2+1`, or `cluster inline`"))
         })

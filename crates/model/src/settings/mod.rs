@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use self::etcd_rules::EtcdRules;
+use crate::InputError;
 use crate::keyword::keywords;
 use crate::topology::Path;
 use crate::units::{Rate, Size, Spikes};
@@ -44,6 +45,7 @@ pub enum Setting {
     LeaseReads(bool),
     Tuning(Tuning, u64),
     Defect(Defect),
+    Application(String),
     Seed(u64),
 }
 
@@ -75,6 +77,8 @@ pub struct Settings {
     pub data: Size,
     pub quota: Size,
     pub snapshot_every: u64,
+    /// False while that is only the default.
+    pub snapshot_every_given: bool,
     /// This and the next two are `None` where they follow the version, or the size of the store.
     pub detect_dead: Option<Duration>,
     pub longest_retry: Option<Duration>,
@@ -89,6 +93,8 @@ pub struct Settings {
     pub lease_reads: bool,
     pub tuning: BTreeMap<Tuning, u64>,
     pub defect: Option<Defect>,
+    /// The user's application that the scenario is about, in place of the built-in store.
+    pub application: Option<String>,
     pub seed: Option<u64>,
 }
 
@@ -113,6 +119,7 @@ impl Default for Settings {
             data: Size::default(),
             quota: Size { bytes: 2 << 30 },
             snapshot_every: 10_000,
+            snapshot_every_given: false,
             detect_dead: None,
             longest_retry: None,
             start_up: None,
@@ -122,12 +129,24 @@ impl Default for Settings {
             lease_reads: false,
             tuning: BTreeMap::new(),
             defect: None,
+            application: None,
             seed: None,
         }
     }
 }
 
 impl Settings {
+    /// The built-in store or etcd would pass a scenario that fails on a user's stores.
+    pub fn refuse_application(&self) -> Result<(), InputError> {
+        let Some(name) = &self.application else { return Ok(()) };
+        let message =
+            format!("this scenario is for the application {name}, whose stores are not here");
+        Err(InputError::new(message).with_help(
+            "run it with `cargo test` in that application's project, or take out `set application` \
+             to see what the built-in store does",
+        ))
+    }
+
     /// The controllers' `node-monitor-grace-period`. kubespray keeps the default from before 1.32.
     pub fn node_grace(&self) -> Duration {
         let usual = if self.preset == Preset::Kubespray { 40 } else { 50 };

@@ -34,7 +34,9 @@ impl Settings {
                 Setting::ValueSize(size) => settings.value_size = size,
                 Setting::Data(size) => settings.data = size,
                 Setting::Quota(size) => settings.quota = size,
-                Setting::SnapshotEvery(entries) => settings.snapshot_every = entries,
+                Setting::SnapshotEvery(entries) => {
+                    (settings.snapshot_every, settings.snapshot_every_given) = (entries, true)
+                }
                 Setting::DetectDead(time) => settings.detect_dead = Some(time),
                 Setting::LongestRetry(time) => settings.longest_retry = Some(time),
                 Setting::ProbeEvery(time) => settings.probe_every = time,
@@ -44,6 +46,7 @@ impl Settings {
                 Setting::LeaseReads(on) => settings.lease_reads = on,
                 Setting::Tuning(tuning, count) => _ = settings.tuning.insert(tuning, count),
                 Setting::Defect(defect) => settings.defect = Some(defect),
+                Setting::Application(ref name) => settings.application = Some(name.clone()),
                 Setting::Seed(seed) => settings.seed = Some(seed),
             }
         }
@@ -58,12 +61,18 @@ impl Settings {
     }
 
     fn check_timeouts(&self) -> Result<(), InputError> {
-        if self.election >= 5 * self.heartbeat {
+        let is_plain = self.behaviour == Behaviour::Openraft;
+        if self.election >= 5 * self.heartbeat || (is_plain && self.election > self.heartbeat) {
             return Ok(());
         }
         let [election, heartbeat, longer, shorter] =
             [self.election, self.heartbeat, 5 * self.heartbeat, self.election / 5]
                 .map(format_duration);
+        if is_plain {
+            return Err(InputError::new(format!(
+                "the election timeout of {election} is no longer than the heartbeat of {heartbeat}"
+            )));
+        }
         Err(InputError::new(format!(
             "the election timeout of {election} is under five heartbeats of {heartbeat}"
         ))

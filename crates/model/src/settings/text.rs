@@ -10,7 +10,7 @@ use crate::units::{format_duration, parse_count, parse_duration};
 use crate::{InputError, limits};
 
 impl Setting {
-    pub(crate) const KEYS: [&'static str; 30] = [
+    pub(crate) const KEYS: [&'static str; 31] = [
         "preset",
         "heartbeat",
         "election",
@@ -40,6 +40,7 @@ impl Setting {
         "max-in-snapshot-log-to-keep",
         "purge-batch-size",
         "defect",
+        "application",
         "seed",
     ];
 
@@ -69,6 +70,7 @@ impl Setting {
             "node-grace" => Self::NodeGrace(parse_duration(value)?),
             "start-up" => Self::StartUp(parse_duration(value)?),
             "defect" => Self::Defect(value.parse()?),
+            "application" => Self::Application(value.trim().into()),
             "seed" => Self::Seed(parse_count(value)?),
             "lease-reads" => Self::LeaseReads(parse_switch(value)?),
             key => Self::Tuning(key.parse()?, parse_count(value)?),
@@ -107,8 +109,15 @@ impl Setting {
             Self::LeaseReads(on) => ("lease-reads", switch(on)),
             Self::Tuning(tuning, count) => (tuning.as_str(), count.to_string()),
             Self::Defect(defect) => ("defect", defect.to_string()),
+            Self::Application(ref name) => ("application", name.clone()),
             Self::Seed(seed) => ("seed", seed.to_string()),
         }
+    }
+
+    /// The text, made fit for a `set application` line and for the name of a folder.
+    pub fn application_name(text: &str) -> String {
+        let fit = |it: char| if it.is_ascii_alphanumeric() || "_:".contains(it) { it } else { '-' };
+        if text.is_empty() { "unnamed".into() } else { text.chars().map(fit).take(100).collect() }
     }
 
     pub fn key(&self) -> &'static str {
@@ -143,6 +152,10 @@ impl Setting {
             }
             Self::Data(size) | Self::Quota(size) => {
                 limits::at_most(key, size, limits::DATA).map(drop)
+            }
+            Self::Application(ref name) if *name != Self::application_name(name) => {
+                Err(InputError::new(format!("{} is not an application's name", excerpt(name)))
+                    .with_help("use up to 100 letters, digits and the signs `_`, `:` and `-`"))
             }
             Self::Spikes(spikes) => spikes.check(None),
             Self::ValueSize(size) => limits::at_most(key, size, limits::VALUE)

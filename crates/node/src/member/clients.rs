@@ -11,14 +11,14 @@ use tracing::debug;
 
 use super::{Member, unless};
 use crate::wire::{Call, Decision, Proposal, Reconfiguration, Reply};
-use crate::{Application, Backup, ClientCall, Response, Types, Write};
+use crate::{Backup, ClientCall, Response, Service, Types, Write};
 
 const NOT_FOR_LEARNER: &str = "etcdserver: rpc not supported for learner";
 const NO_LEADER: &str = "etcdserver: no leader";
 const DROPPED: &str = "raft proposal dropped";
 const OVER_QUOTA: &str = "etcdserver: mvcc: database space exceeded";
 
-impl<A: Application<Types = C>, C: Types> Member<A> {
+impl<A: Service<Types = C>, C: Types> Member<A> {
     pub(super) async fn serve_client(
         self: Rc<Self>,
         call: ClientCall,
@@ -50,7 +50,8 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
                     self.apply_here(Proposal::ReadIndex).await?;
                 }
                 let machine = self.machine.machine.lock().await;
-                Answer::Read { cluster, value: self.machine.application.read(&machine, &key) }
+                let value = self.machine.service.read(&machine, &key).await;
+                Answer::Read { cluster, value: self.machine.heed(value).flatten() }
             }
             ClientCall::Reconfigure(change) => {
                 self.admit().await?;

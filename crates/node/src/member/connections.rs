@@ -12,12 +12,12 @@ use tracing::info;
 use super::Member;
 use crate::send_buffers::{Stream, Written};
 use crate::wire::{Message, Proposal};
-use crate::{Address, Application, MemberId, Types};
+use crate::{Address, MemberId, Service, Types};
 
 /// etcd's interval between keep-alives on an idle stream.
 const KEEP_ALIVE: Duration = Duration::from_millis(1667);
 
-impl<A: Application<Types = C>, C: Types> Member<A> {
+impl<A: Service<Types = C>, C: Types> Member<A> {
     pub(super) fn note_started(&self, members: impl IntoIterator<Item = MemberId>) {
         let mut roster = self.roster.borrow_mut();
         let known = roster.started.len();

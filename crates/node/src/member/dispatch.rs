@@ -3,16 +3,16 @@
 use std::rc::Rc;
 
 use openraft::Snapshot;
-use openraft::raft::{AppendEntriesResponse, VoteResponse};
+use openraft::raft::VoteResponse;
 use openraft::type_config::TypeConfigExt;
-use openraft::vote::RaftVote;
+use openraft::vote::{RaftLeaderId, RaftVote};
 use tracing::{debug, info};
 
 use super::{Member, unless};
-use crate::wire::{Call, Decision, Envelope, Message, Proposal, Question, Reply};
-use crate::{Address, Application, Input, MemberId, SnapshotBytes, Types};
+use crate::wire::{AppendReply, Call, Decision, Envelope, Message, Proposal, Question, Reply};
+use crate::{Address, Input, MemberId, Service, SnapshotBytes, Types, compat};
 
-impl<A: Application<Types = C>, C: Types> Member<A> {
+impl<A: Service<Types = C>, C: Types> Member<A> {
     pub(super) fn take(self: &Rc<Self>, input: Input<C>) {
         match input {
             Input::Message(envelope) => self.receive(envelope),
@@ -74,7 +74,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             Message::Reply(number, reply) => {
                 // Even a reply that comes too late for its call shows that the follower is there.
                 if let Reply::Append(response) = &reply
-                    && !matches!(response, AppendEntriesResponse::HigherVote(_))
+                    && !matches!(response, AppendReply::HigherVote(_))
                 {
                     self.election_timer.borrow_mut().replied(from);
                 }
@@ -104,7 +104,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
 
     fn note_call(self: &Rc<Self>, from: MemberId, call: &Call<C>) {
         if let Call::Heartbeat(request) | Call::Append(request) = call
-            && request.vote.leader_id().term >= self.view.borrow().term()
+            && request.vote.leader_id().term() >= self.view.borrow().term()
             && self.election_timer.borrow_mut().heard_leader::<C>(from)
         {
             self.refresh_view();
@@ -117,10 +117,10 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         Some(match call {
             Call::Heartbeat(_) | Call::Append(_) if self.discarding.get() > 0 => Reply::Unavailable,
             Call::Heartbeat(request) | Call::Append(request) => {
-                Reply::Append(raft.append_entries(request).await.ok()?)
+                Reply::Append(compat::append(&raft, request).await?)
             }
             Call::PreVote(request) | Call::Vote(request)
-                if !request.leadership_transfer && self.ignores_candidate(from) =>
+                if !compat::is_transfer(&request) && self.ignores_candidate(from) =>
             {
                 Reply::Vote(VoteResponse::new(self.metrics(|it| it.vote.clone()), None, false))
             }

@@ -5,16 +5,15 @@ use std::fmt;
 use std::rc::Rc;
 
 use openraft::AsyncRuntime;
-use openraft::raft::VoteRequest;
 use openraft::type_config::TypeConfigExt;
 use openraft::type_config::alias::VoteOf;
-use openraft::vote::RaftVote;
+use openraft::vote::{RaftLeaderId, RaftVote};
 use quorumlab_model::event::Role;
 use rand::RngExt;
 use tracing::{debug, info};
 
 use super::Member;
-use crate::{Application, MemberId, Types};
+use crate::{MemberId, Service, Types, compat};
 
 pub(super) struct ElectionTimer {
     election_ticks: u32,
@@ -154,7 +153,7 @@ impl ElectionTimer {
     }
 }
 
-impl<A: Application<Types = C>, C: Types> Member<A> {
+impl<A: Service<Types = C>, C: Types> Member<A> {
     /// etcd counts a follower's lease in its own ticks, so it can outlast the patience of a
     /// follower whose ticks come earlier. openraft's lease is set to the least that it can be.
     pub(super) fn ignores_candidate(&self, candidate: MemberId) -> bool {
@@ -176,8 +175,8 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     /// Left so, the only member that can win may keep campaigning in terms that are already spent.
     pub(super) fn note_turned_down(&self, vote: VoteOf<C>) {
         let view = self.view.borrow();
-        let known = self.outbid_by.borrow().as_ref().map_or(0, |it| it.leader_id().term);
-        if self.rules.as_etcd && !view.leads() && vote.leader_id().term > known.max(view.term()) {
+        let known = self.outbid_by.borrow().as_ref().map_or(0, |it| it.leader_id().term());
+        if self.rules.as_etcd && !view.leads() && vote.leader_id().term() > known.max(view.term()) {
             self.outbid_by.replace(Some(vote));
             self.election_timer.borrow_mut().redraw::<C>();
         }
@@ -187,10 +186,11 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     /// cast at the last moment, so that another candidate of that term could still have had it.
     async fn take_term_turned_down(&self) -> Option<()> {
         let term = self.view.borrow().term();
-        let vote = self.outbid_by.take().filter(|it| it.leader_id().term > term)?;
+        let vote = self.outbid_by.take().filter(|it| it.leader_id().term() > term)?;
         let raft = self.raft();
         let last_log_id = raft.with_raft_state(|it| it.log_ids.last().copied()).await.ok()?;
-        raft.vote(VoteRequest { vote, last_log_id, leadership_transfer: true }).await.ok().map(drop)
+        let held = self.metrics(|it| it.vote.clone());
+        raft.vote(compat::past_lease(vote, last_log_id, held)).await.ok().map(drop)
     }
 
     pub(super) async fn keep_ticking(self: Rc<Self>) {

@@ -10,9 +10,9 @@ use tracing::info;
 use super::leading::matched;
 use super::{Member, unless};
 use crate::wire::Decision;
-use crate::{Address, Application, MemberId, Types};
+use crate::{Address, MemberId, Service, Types};
 
-impl<A: Application<Types = C>, C: Types> Member<A> {
+impl<A: Service<Types = C>, C: Types> Member<A> {
     /// etcd takes no proposal from the start of a transfer until it ends or is abandoned.
     pub(super) fn is_transferring(&self) -> bool {
         self.rules.as_etcd && self.uptime() < self.transfer_ends.get() && self.view.borrow().leads()

@@ -11,7 +11,7 @@ use tracing::debug;
 
 use super::{Member, RaftOf};
 use crate::wire::{Decision, Proposal};
-use crate::{Application, MemberId, Types};
+use crate::{MemberId, Service, Types};
 
 pub(super) type WriteResult<C> = Result<ClientWriteResponse<C>, RaftError<C, ClientWriteError<C>>>;
 
@@ -20,9 +20,9 @@ pub(super) fn matched<C: Types>(metrics: &RaftMetrics<C>, member: MemberId) -> O
     metrics.replication.as_ref()?.get(&member)?.index()
 }
 
-impl<A: Application<Types = C>, C: Types> Member<A> {
+impl<A: Service<Types = C>, C: Types> Member<A> {
     pub(super) async fn decide(self: &Rc<Self>, proposal: &Proposal) -> Decision {
-        let application = &self.machine.application;
+        let service = &self.machine.service;
         match proposal {
             Proposal::Write(_) | Proposal::Reconfigure(_) if self.is_transferring() => {
                 debug!("drops a proposal: it is handing over");
@@ -31,9 +31,8 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             Proposal::Write(write) => {
                 self.note_proposed(proposal);
                 let proposals = self.log.proposals.as_ref();
-                proposals
-                    .inspect(|it| it.add(application, write, self.metrics(|m| m.current_term)));
-                let (author, own) = (application.clone(), write.clone());
+                proposals.inspect(|it| it.add(service, write, self.metrics(|m| m.current_term)));
+                let (author, own) = (service.clone(), write.clone());
                 let append =
                     async move |raft: RaftOf<A>| raft.client_write(author.command(&own)).await;
                 let committed = self.commit(append).await;
@@ -41,7 +40,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
                 match committed {
                     Ok(written) => Decision::At {
                         index: written.log_id.index,
-                        changed: application.changed(&written.data),
+                        changed: service.changed(&written.data),
                     },
                     Err(decision) => decision,
                 }

@@ -41,13 +41,11 @@ use crate::presence::Presence;
 use crate::roster::Roster;
 use crate::send_buffers::SendBuffers;
 use crate::wire::{Envelope, Message};
-use crate::{
-    Address, Application, Boot, Disk, Environment, Identity, Input, MemberId, Rules, Types,
-};
+use crate::{Address, Boot, Disk, Environment, Identity, Input, MemberId, Rules, Service, Types};
 
 /// All that a member's process is started with.
-pub struct Launch<A: Application> {
-    pub application: A,
+pub struct Launch<A: Service> {
+    pub service: A,
     pub identity: Identity,
     pub boot: Boot,
     /// The other members, as its command line lists them. Only a joiner needs them.
@@ -59,7 +57,7 @@ pub struct Launch<A: Application> {
 }
 
 /// The process's main task. It runs until its machine drops it.
-pub async fn run_member<A: Application>(launch: Launch<A>) {
+pub async fn run_member<A: Service>(launch: Launch<A>) {
     let (environment, faults) = (launch.environment.clone(), StorageFaults::of(&launch.disk));
     if let Err(error) = Member::run(launch, faults.clone()).await {
         crash(&*environment, &faults, &*error);
@@ -84,10 +82,10 @@ async fn unless<T>(interruption: impl Future, work: impl Future<Output = T>) -> 
     }
 }
 
-type RaftOf<A> = Raft<<A as Application>::Types, ObservedMachine<A>>;
+type RaftOf<A> = Raft<<A as Service>::Types, ObservedMachine<A>>;
 type Failure = Box<dyn Error>;
 
-struct Member<A: Application> {
+struct Member<A: Service> {
     identity: Identity,
     rules: Arc<Rules>,
     disk: Disk,
@@ -117,9 +115,9 @@ struct Member<A: Application> {
     outbid_by: RefCell<Option<VoteOf<A::Types>>>,
 }
 
-impl<A: Application<Types = C>, C: Types> Member<A> {
+impl<A: Service<Types = C>, C: Types> Member<A> {
     async fn run(launch: Launch<A>, faults: StorageFaults) -> Result<(), Failure> {
-        let Launch { application, identity, boot: how, peers, rules, disk, environment, mut inbox } =
+        let Launch { service, identity, boot: how, peers, rules, disk, environment, mut inbox } =
             launch;
         let mut held = VecDeque::new();
         match how {
@@ -135,15 +133,15 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             }
             _ => {}
         }
-        let reporter = Reporter(environment.clone());
-        let Some(booted) = boot(&application, &disk, identity, how, &reporter).await? else {
+        let reporter = Reporter::new(environment.clone(), &service.profile());
+        let Some(booted) = boot(&service, &disk, identity, how, &reporter).await? else {
             await_contact(&*environment, inbox).await;
             return Ok(());
         };
         let Booted { log, machine, roster, term } = booted;
         let log = ObservedLog::new(reporter.clone(), faults.clone(), log, term);
         let machine =
-            SharedMachine::new(application, machine, reporter.clone(), faults.clone()).await?;
+            SharedMachine::new(service, machine, reporter.clone(), faults.clone()).await?;
         let peers = Peers::new(identity, environment, rules.as_etcd.then(|| disk.clone()));
         let network =
             Network { peers: peers.clone(), machine: machine.clone(), rules: rules.clone() };
@@ -247,7 +245,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     }
 }
 
-async fn start_raft<A: Application>(
+async fn start_raft<A: Service>(
     id: MemberId,
     network: Network<A>,
     log: ObservedLog<A::Types, A::Log>,

@@ -1,8 +1,8 @@
 //! What only plain openraft is asked for: its own membership changes, and its triggers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use openraft::{LogIdOptionExt, LogIndexOptionExt};
+use openraft::{ChangeMembers, LogIdOptionExt, LogIndexOptionExt};
 use quorumlab_model::event::Report;
 use quorumlab_model::request::{Answer, Trigger};
 use quorumlab_model::settings::Defect;
@@ -10,13 +10,13 @@ use tokio::sync::oneshot;
 use tracing::info;
 
 use super::{Member, RaftOf};
-use crate::wire::Decision;
-use crate::{Address, Application, MemberId, Types};
+use crate::wire::{Decision, Reconfiguration};
+use crate::{Address, MemberId, Service, Types};
 
 /// More entries than a leader takes while one purge waits for its replication.
 const MEANWHILE: u64 = 500;
 
-impl<A: Application<Types = C>, C: Types> Member<A> {
+impl<A: Service<Types = C>, C: Types> Member<A> {
     /// The call outlives a client that gives up, to show whether openraft ever answers it.
     pub(super) async fn follow<T: 'static>(
         &self,
@@ -51,7 +51,43 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
             return Err(Decision::Refused(reason.into()));
         }
         info!(voters = voters.len(), retain, "proposes a change through a joint configuration");
-        let change = async move |raft: RaftOf<A>| raft.change_membership(voters, retain).await;
+        self.propose_change(voters.into(), retain).await
+    }
+
+    /// `add`, `promote` and `remove`, each as the one call that an application would make.
+    pub(super) async fn reconfigure_as_applications_do(
+        &self,
+        change: Reconfiguration,
+    ) -> Result<(), Decision> {
+        if !self.view.borrow().leads() {
+            return Err(Decision::NotLeader);
+        }
+        self.check_is_member()?;
+        self.configuration_after(change)
+            .map_err(|reason| Decision::Refused(reason.replace("etcdserver", "openraft")))?;
+        let newcomer = |id| BTreeMap::from([(id, C::Node::default())]);
+        let at = |machine| BTreeSet::from_iter(self.view.borrow().member_at(machine));
+        let change = match change {
+            Reconfiguration::AddVoter(id) => ChangeMembers::AddVoters(newcomer(id)),
+            Reconfiguration::AddLearner(id) => ChangeMembers::AddNodes(newcomer(id)),
+            Reconfiguration::Promote(machine) => ChangeMembers::AddVoterIds(at(machine)),
+            Reconfiguration::Remove(machine)
+                if at(machine).is_subset(&self.view.borrow().voters) =>
+            {
+                ChangeMembers::RemoveVoters(at(machine))
+            }
+            Reconfiguration::Remove(machine) => ChangeMembers::RemoveNodes(at(machine)),
+        };
+        info!(?change, "proposes a change of membership");
+        self.propose_change(change, false).await
+    }
+
+    async fn propose_change(
+        &self,
+        change: ChangeMembers<MemberId, C::Node>,
+        retain: bool,
+    ) -> Result<(), Decision> {
+        let change = async move |raft: RaftOf<A>| raft.change_membership(change, retain).await;
         // The second half can fail after the first has taken effect.
         self.commit(change).await.map(drop).map_err(|decision| match decision {
             Decision::NotLeader => Decision::Lost,

@@ -15,7 +15,7 @@ use super::leading::matched;
 use super::{Member, RaftOf, unless};
 use crate::strict_check::{self, NOT_ENOUGH_STARTED, Voter};
 use crate::wire::{Decision, Proposal, Reconfiguration};
-use crate::{Address, Application, MemberId, Types, member_id};
+use crate::{Address, CommittedId, MemberId, Service, Types, member_id};
 
 const NOT_FOUND: &str = "etcdserver: member not found";
 const ALREADY_THERE: &str = "etcdserver: Peer URLs already exists";
@@ -24,7 +24,7 @@ const TOO_MANY_LEARNERS: &str = "etcdserver: too many learner members in cluster
 const NOT_IN_SYNC: &str =
     "etcdserver: can only promote a learner member which is in sync with leader";
 
-struct Configuration {
+pub(super) struct Configuration {
     voters: BTreeSet<MemberId>,
     learners: BTreeSet<MemberId>,
 }
@@ -33,7 +33,7 @@ fn refused(why: &str) -> Decision {
     Decision::Refused(why.into())
 }
 
-impl<A: Application<Types = C>, C: Types> Member<A> {
+impl<A: Service<Types = C>, C: Types> Member<A> {
     /// Runs on the member that was asked, leader or not.
     pub(super) fn strict_check(&self, change: Reconfiguration) -> Result<(), &'static str> {
         if !(self.rules.as_etcd && self.rules.strict_reconfig) {
@@ -103,6 +103,9 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         change: Reconfiguration,
     ) -> Result<(), Decision> {
         let _one_at_a_time = self.reconfiguring.lock().await;
+        if self.rules.own_config.is_some() {
+            return self.reconfigure_as_applications_do(change).await;
+        }
         if let (Reconfiguration::Promote(machine), true) = (change, self.rules.as_etcd) {
             self.check_in_sync(machine).await?;
         }
@@ -145,7 +148,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         let held_by_old_quorum = |metrics: &RaftMetrics<C>| {
             let index = metrics.membership_config.log_id().index();
             let holds = |id: &&MemberId| leaving.contains(id) || matched(metrics, **id) >= index;
-            metrics.current_term == barrier.leader_id.term
+            metrics.current_term == barrier.leader_id.term()
                 && index > Some(barrier.index)
                 && old_voters.iter().filter(holds).count() > old_voters.len() / 2
         };
@@ -172,7 +175,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
         let entries =
             self.log.share().get_log_reader().await.try_get_log_entries(index..=index).await;
         let entry = entries.ok().and_then(|mut entries| entries.pop());
-        if entry.is_some_and(|entry| entry.log_id().leader_id.term == term) {
+        if entry.is_some_and(|entry| entry.log_id().leader_id.term() == term) {
             info!(change = self.describe(change), "finishes a change: a later leader committed it");
             let finish = self.through_leader(Proposal::Reconfigure(change));
             unless(C::sleep(self.rules.request_timeout), finish).await;
@@ -180,7 +183,8 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
     }
 
     /// A script can ask in the very instant that the learner catches up, which no operator can.
-    /// So acknowledgements that are still on their way get a heartbeat's round trip to arrive.
+    /// So acknowledgements that are still on their way get two heartbeats to arrive: the first
+    /// can be answered before the fsync that they wait for has begun.
     async fn check_in_sync(&self, machine: Address) -> Result<(), Decision> {
         if !self.view.borrow().leads() {
             return Err(Decision::NotLeader);
@@ -205,11 +209,15 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
                 info!(%learner, held, leader, "refuses a promotion: the learner is behind");
                 return Err(refused(NOT_IN_SYNC));
             }
-            unless(C::sleep(self.rules.election), self.hear_from(learner)).await;
+            let twice = async { self.hear_from(learner).await.and(self.hear_from(learner).await) };
+            unless(C::sleep(self.rules.election), twice).await;
         }
     }
 
-    fn configuration_after(&self, change: Reconfiguration) -> Result<Configuration, &'static str> {
+    pub(super) fn configuration_after(
+        &self,
+        change: Reconfiguration,
+    ) -> Result<Configuration, &'static str> {
         let view = self.view.borrow();
         let mut next =
             Configuration { voters: view.voters.clone(), learners: view.learners.clone() };

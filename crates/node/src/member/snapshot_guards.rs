@@ -6,7 +6,7 @@ use openraft::type_config::alias::{LogIdOf, VoteOf};
 use quorumlab_model::settings::Defect;
 
 use super::Member;
-use crate::{Application, Types};
+use crate::{Service, Types};
 
 /// How a log that ends in a greater id than a snapshot does stands to that snapshot.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ enum NewerLog {
     LostFrom(u64),
 }
 
-impl<A: Application<Types = C>, C: Types> Member<A> {
+impl<A: Service<Types = C>, C: Types> Member<A> {
     /// `None` if openraft stopped meanwhile.
     pub(super) async fn prepare_for_snapshot(
         &self,

@@ -14,7 +14,7 @@ use tracing::info;
 
 use super::{Member, crash};
 use crate::wire::Message;
-use crate::{Address, Application, MemberId, Types};
+use crate::{Address, MemberId, Service, Types};
 
 #[derive(Default)]
 pub(super) struct View {
@@ -56,7 +56,7 @@ impl View {
     }
 }
 
-impl<A: Application<Types = C>, C: Types> Member<A> {
+impl<A: Service<Types = C>, C: Types> Member<A> {
     pub(super) fn others(&self) -> Vec<MemberId> {
         self.view.borrow().members().filter(|&id| id != self.id()).collect()
     }
@@ -147,7 +147,8 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
 
     fn note_membership(&self, stored: &StoredMembershipOf<C>) -> bool {
         let voters: BTreeSet<MemberId> = stored.voter_ids().collect();
-        let learners: BTreeSet<MemberId> = stored.membership().learner_ids().collect();
+        let members = stored.membership().nodes().map(|(&id, _)| id);
+        let learners: BTreeSet<MemberId> = members.filter(|id| !voters.contains(id)).collect();
         let mut view = self.view.borrow_mut();
         let sets = self.reporter.joint(stored.membership());
         let reports_joint = !self.rules.as_etcd && !voters.is_empty();
@@ -172,7 +173,7 @@ impl<A: Application<Types = C>, C: Types> Member<A> {
 
     fn note_committed(self: &Rc<Self>, stored: &StoredMembershipOf<C>) {
         let Some(log_id) = stored.log_id() else { return };
-        let members = stored.nodes().map(|(&id, _)| id).collect();
+        let members = stored.membership().nodes().map(|(&id, _)| id).collect();
         let Some(removed) = self.roster.borrow_mut().adopt(log_id.index, members) else { return };
         self.roster.borrow().save(&self.disk);
         for id in removed {

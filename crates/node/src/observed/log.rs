@@ -9,7 +9,7 @@ use openraft::entry::RaftEntry;
 use openraft::storage::{IOFlushed, LogState, RaftLogReader, RaftLogStorage};
 use openraft::type_config::TypeConfigExt;
 use openraft::type_config::alias::{LogIdOf, VoteOf};
-use openraft::vote::RaftVote;
+use openraft::vote::{RaftLeaderId, RaftVote};
 use openraft::{LogIdOptionExt, OptionalSend};
 use quorumlab_model::event::Report;
 use tokio::sync::Mutex;
@@ -32,7 +32,7 @@ struct Shared<L> {
 
 impl<C: Types, L> ObservedLog<C, L> {
     pub fn new(reporter: Reporter<C>, faults: StorageFaults, store: L, term: u64) -> Self {
-        let proposals = reporter.0.is_recorded().then(Proposals::default);
+        let proposals = reporter.environment.is_recorded().then(Proposals::default);
         Self { reporter, faults, shared: Arc::new(Mutex::new(Shared { store, term })), proposals }
     }
 
@@ -82,7 +82,7 @@ impl<C: Types, L: RaftLogStorage<C>> RaftLogStorage<C> for ObservedLog<C, L> {
     async fn save_vote(&mut self, vote: &VoteOf<C>) -> io::Result<()> {
         self.faults.check()?;
         let mut shared = self.shared.lock().await;
-        shared.term = vote.leader_id().term;
+        shared.term = vote.leader_id().term();
         shared.store.save_vote(vote).await?;
         self.reporter.report(Report::Voted(self.reporter.vote(vote)));
         Ok(())
@@ -115,7 +115,7 @@ impl<C: Types, L: RaftLogStorage<C>> RaftLogStorage<C> for ObservedLog<C, L> {
             let write = self.proposals.as_ref().and_then(|it| it.take(&id, entry.digest));
             let id = *last.insert(entry.id);
             self.reporter.report(Report::Appended(entry));
-            write.into_iter().for_each(|entropy| self.reporter.0.proposed(entropy, id));
+            write.into_iter().for_each(|entropy| self.reporter.environment.proposed(entropy, id));
         }
         let (signal, flushed) = C::oneshot::<io::Result<()>>();
         let (reporter, faults) = (self.reporter.clone(), self.faults.clone());

@@ -6,38 +6,68 @@ mod log;
 mod machine;
 mod proposals;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use openraft::Membership;
 use openraft::entry::RaftEntry;
-use openraft::type_config::alias::{LogIdOf, SnapshotMetaOf, VoteOf};
-use openraft::vote::RaftVote;
+use openraft::type_config::alias::{EntryOf, LogIdOf, SnapshotMetaOf, StoredMembershipOf, VoteOf};
+use openraft::vote::{RaftLeaderId, RaftVote};
 use quorumlab_model::Name;
-use quorumlab_model::event::{Base, Entry, LogId, Report, Vote};
+use quorumlab_model::event::{Base, Entry, LogId, Report, Standing, StorageTask, Subject, Vote};
 
 pub(crate) use faults::StorageFaults;
 pub(crate) use log::ObservedLog;
 pub(crate) use machine::{ObservedMachine, SharedMachine};
 use proposals::Proposals;
 
-use crate::codec::digest;
-use crate::{Environment, MemberId, Types};
+use crate::codec::unordered_digest;
+use crate::{CommittedId, Environment, MemberId, Profile, Scrutiny, Types};
 
 /// Puts openraft's types into the words of a [`Report`].
 #[derive(Clone)]
-pub(crate) struct Reporter<C: Types>(pub Arc<dyn Environment<C>>);
+pub(crate) struct Reporter<C: Types> {
+    pub environment: Arc<dyn Environment<C>>,
+    pub scrutiny: Scrutiny,
+    pub digest: fn(&EntryOf<C>) -> u64,
+}
 
 impl<C: Types> Reporter<C> {
+    pub fn new(environment: Arc<dyn Environment<C>>, profile: &Profile<C>) -> Self {
+        Self { environment, scrutiny: profile.scrutiny, digest: profile.digest() }
+    }
+
+    pub fn began(&self, task: StorageTask) {
+        if self.scrutiny >= Scrutiny::Tasks {
+            self.report(Report::Began(task));
+        }
+    }
+
+    pub fn stands(&self, of: Subject, applied: Option<LogIdOf<C>>, stored: &StoredMembershipOf<C>) {
+        if self.scrutiny >= Scrutiny::Standing {
+            // The hash takes no heed of order, so the sets of a joint configuration are numbered.
+            let membership = stored.membership();
+            let sets = BTreeMap::from_iter(membership.get_joint_config().iter().enumerate());
+            self.report(Report::Stands(Standing {
+                of,
+                applied: applied.map(|id| self.log_id(&id)),
+                membership: stored.log_id().map(|id| self.log_id(&id)),
+                voters: self.names(stored.voter_ids()),
+                digest: unordered_digest(&(sets, BTreeMap::from_iter(membership.nodes()))),
+            }));
+        }
+    }
+
     pub fn report(&self, report: Report) {
-        self.0.report(report);
+        self.environment.report(report);
     }
 
     pub fn log_id(&self, id: &LogIdOf<C>) -> LogId {
-        LogId { term: id.leader_id.term, index: id.index }
+        LogId { term: id.leader_id.term(), node_id: id.leader_id.node_id(), index: id.index }
     }
 
     pub fn names(&self, ids: impl Iterator<Item = MemberId>) -> Vec<Name> {
-        let mut names: Vec<Name> = ids.map(|id| self.0.name_of(id)).collect();
+        let mut names: Vec<Name> = ids.map(|id| self.environment.name_of(id)).collect();
         names.sort();
         names
     }
@@ -46,7 +76,7 @@ impl<C: Types> Reporter<C> {
         let membership = entry.get_membership();
         Entry {
             id: self.log_id(&entry.log_id()),
-            digest: digest(entry),
+            digest: (self.digest)(entry),
             voters: membership.as_ref().map(|membership| self.names(membership.voter_ids())),
             joint: membership.map_or(Vec::new(), |membership| self.joint(&membership)),
         }
@@ -59,8 +89,13 @@ impl<C: Types> Reporter<C> {
 
     pub fn vote(&self, vote: &VoteOf<C>) -> Vote {
         let leader = vote.leader_id();
-        let candidate = self.0.name_of(leader.voted_for);
-        Vote { term: leader.term, candidate, won: vote.is_committed() }
+        let candidate = self.environment.name_of(*leader.node_id());
+        Vote {
+            term: leader.term(),
+            node_id: leader.to_committed().node_id(),
+            candidate,
+            won: vote.is_committed(),
+        }
     }
 
     pub fn base(&self, meta: &SnapshotMetaOf<C>) -> Option<Base> {

@@ -6,8 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use openraft::entry::RaftEntry;
 use openraft::type_config::alias::LogIdOf;
 
-use crate::codec::digest;
-use crate::{Application, Types, Write};
+use crate::{CommittedId, Service, Types, Write};
 
 /// The writes that were handed to openraft and are not yet in the log, oldest first.
 #[derive(Clone, Default)]
@@ -25,10 +24,11 @@ impl<C: Types> Proposals<C> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn add<A: Application<Types = C>>(&self, application: &A, write: &Write, term: u64) {
-        let (entropy, application, write) = (write.entropy, application.clone(), write.clone());
+    pub fn add<A: Service<Types = C>>(&self, service: &A, write: &Write, term: u64) {
+        let (entropy, service, write) = (write.entropy, service.clone(), write.clone());
+        let digest = service.profile().digest();
         let digest_at =
-            Box::new(move |id| digest(&C::Entry::new_normal(id, application.command(&write))));
+            Box::new(move |id| digest(&C::Entry::new_normal(id, service.command(&write))));
         self.pending().push_back(Pending { entropy, term, digest_at });
     }
 
@@ -38,7 +38,7 @@ impl<C: Types> Proposals<C> {
 
     /// The `entropy` of the write that this new entry holds, if it was proposed here.
     pub fn take(&self, id: &LogIdOf<C>, digest: u64) -> Option<u64> {
-        let (mut pending, term) = (self.pending(), id.leader_id.term);
+        let (mut pending, term) = (self.pending(), id.leader_id.term());
         pending.retain(|it| it.term >= term);
         let is_it = |it: &Pending<C>| it.term == term && (it.digest_at)(*id) == digest;
         let place = pending.iter().position(is_it)?;

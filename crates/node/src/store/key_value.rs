@@ -6,23 +6,29 @@ use std::{fmt, io};
 
 use futures_util::{Stream, TryStreamExt};
 use openraft::storage::{EntryResponder, RaftSnapshotBuilder, RaftStateMachine};
-use openraft::type_config::alias::{LogIdOf, SnapshotMetaOf, SnapshotOf, StoredMembershipOf};
-use openraft::vote::leader_id_std::CommittedLeaderId;
+use openraft::type_config::alias::{
+    EntryPayloadOf, LogIdOf, SnapshotMetaOf, SnapshotOf, StoredMembershipOf,
+};
+use openraft::vote::leader_id_std::{CommittedLeaderId, LeaderId};
 use openraft::{EmptyNode, Entry, EntryPayload, OptionalSend, Snapshot};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::LogStore;
 use crate::codec::{decode, encode};
-use crate::{Application, Disk, Types, Write};
+use crate::{Disk, Profile, Scrutiny, Service, Start, Types, Write};
 
 const FILE: &str = "quorumlab-snapshot";
 
-type Payload = EntryPayload<Command, u64, EmptyNode>;
-
 /// A type config for the key-value store, on any runtime.
 pub trait KeyValueTypes:
-    Types<D = Command, R = bool, Node = EmptyNode, Entry = Entry<CommittedLeaderId<u64>, Payload>>
+    Types<
+        D = Command,
+        R = bool,
+        Node = EmptyNode,
+        LeaderId = LeaderId<u64, u64>,
+        Entry = Entry<CommittedLeaderId<u64>, EntryPayloadOf<Self>>,
+    >
 {
 }
 
@@ -31,7 +37,8 @@ impl<C> KeyValueTypes for C where
             D = Command,
             R = bool,
             Node = EmptyNode,
-            Entry = Entry<CommittedLeaderId<u64>, Payload>,
+            LeaderId = LeaderId<u64, u64>,
+            Entry = Entry<CommittedLeaderId<u64>, EntryPayloadOf<Self>>,
         >
 {
 }
@@ -53,14 +60,22 @@ impl fmt::Display for Command {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct KeyValue<C>(PhantomData<fn() -> C>);
 
-impl<C: KeyValueTypes> Application for KeyValue<C> {
+impl<C: KeyValueTypes> Service for KeyValue<C> {
     type Types = C;
     type Log = LogStore<C>;
     type Machine = KeyValueMachine<C>;
 
-    const REGISTERS: bool = true;
+    fn profile(&self) -> Profile<C> {
+        Profile {
+            registers: true,
+            compare_and_swap: true,
+            scrutiny: Scrutiny::None,
+            config: None,
+            any_shape: None,
+        }
+    }
 
-    async fn open(&self, disk: &Disk) -> io::Result<(Self::Log, Self::Machine)> {
+    async fn open(&self, Start { disk, .. }: &Start) -> io::Result<(Self::Log, Self::Machine)> {
         Ok((LogStore::open(disk)?, KeyValueMachine::open(disk)))
     }
 
@@ -73,12 +88,16 @@ impl<C: KeyValueTypes> Application for KeyValue<C> {
         *response
     }
 
-    fn read(&self, machine: &Self::Machine, key: &str) -> Option<String> {
-        machine.state.values.get(key).cloned()
+    async fn read(&self, machine: &Self::Machine, key: &str) -> Result<Option<String>, String> {
+        Ok(machine.state.values.get(key).cloned())
     }
 
-    fn fingerprint(&self, machine: &Self::Machine) -> Option<u64> {
-        Some(machine.state.history_hash)
+    async fn check(&self, _: &Self::Machine) -> Result<(), String> {
+        Ok(())
+    }
+
+    async fn fingerprint(&self, machine: &Self::Machine) -> Result<Option<u64>, String> {
+        Ok(Some(machine.state.history_hash))
     }
 
     fn size(&self, machine: &Self::Machine) -> u64 {
@@ -115,7 +134,7 @@ pub struct KeyValueMachine<C: Types> {
 }
 
 impl<C: KeyValueTypes> KeyValueMachine<C> {
-    fn open(disk: &Disk) -> Self {
+    pub fn open(disk: &Disk) -> Self {
         Self { disk: disk.clone(), meta: Default::default(), state: State::default() }
     }
 

@@ -7,7 +7,7 @@ mod markdown;
 mod prose;
 mod series;
 mod table;
-mod terminal;
+pub(crate) mod terminal;
 #[cfg(test)]
 mod tests;
 

@@ -74,8 +74,8 @@ pub(super) fn verdicts(run: &Run, aside: &str) -> Vec<Block> {
     if run.skipped.is_none() {
         blocks.push(expectations::block(&run.plan.scenario, &run.summary));
     }
-    if run.summary.unjudged_keys > 0 {
-        let keys = count(run.summary.unjudged_keys, "key");
+    if run.summary.coverage.unjudged_keys > 0 {
+        let keys = count(run.summary.coverage.unjudged_keys, "key");
         let note = format!("{keys} had a history too tangled to judge");
         blocks.push(Block::list([Prose::labelled("note:", note)]));
     }

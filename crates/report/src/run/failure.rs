@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use quorumlab_judge::Outcome;
 use quorumlab_judge::explain::Explanations;
 use quorumlab_judge::outcome::{StepOutcome, Verdict};
+use quorumlab_model::Plan;
 
 use super::Run;
 use crate::diagnostic::FailedStep;
-use crate::document::{Block, Prose, Section, Span};
+use crate::document::{Block, Prose, Section, Span, terminal};
 use crate::text::{count, list};
 use crate::timeline;
 
@@ -40,19 +42,7 @@ pub fn explain(run: &Run, lead_up: bool) -> Vec<Section> {
         })]));
     }
     if let Some(recorded) = &run.recorded {
-        let why = Explanations::of(&run.plan, recorded);
-        let at = recorded.failed_at().unwrap_or(recorded.simulated);
-        let moment = at.saturating_sub(recorded.script_start);
-        let mut blocks = Vec::new();
-        if lead_up {
-            let mut happenings = timeline::happenings(&run.plan, recorded, &why);
-            happenings.retain(|happening| happening.at <= moment);
-            let last = &happenings[happenings.len().saturating_sub(HAPPENINGS_SHOWN)..];
-            let lead = format!("Leading up to the failure at {:.3} s:", moment.as_secs_f64());
-            blocks.extend([Block::paragraph(lead), timeline::lines(last)]);
-        }
-        let state = why.cluster.at(at).map(|it| Prose::labelled("At the failure:", it));
-        sections.push(Section::new(blocks.into_iter().chain(state.map(Block::Paragraph))));
+        sections.push(up_to_failure(&run.plan, recorded, lead_up.then_some(HAPPENINGS_SHOWN)));
     }
     let failed = &run.summary.failed_seeds;
     let seeds = (failed.len() > 1).then(|| {
@@ -64,6 +54,29 @@ pub fn explain(run: &Run, lead_up: bool) -> Vec<Section> {
         [Block::paragraph(format!("Replay seed {seed}:")), Block::Code(run.replay.of_seed(seed))];
     sections.push(Section::new(seeds.into_iter().chain(replay)));
     sections
+}
+
+/// The last so many lines of the timeline before the failure, and how the cluster stood then.
+fn up_to_failure(plan: &Plan, recorded: &Outcome, lines: Option<usize>) -> Section {
+    let why = Explanations::of(plan, recorded);
+    let at = recorded.failed_at().unwrap_or(recorded.simulated);
+    let event = if recorded.passed() { "end" } else { "failure" };
+    let moment = at.saturating_sub(recorded.script_start);
+    let mut blocks = Vec::new();
+    if let Some(lines) = lines {
+        let mut happenings = timeline::happenings(plan, recorded, &why);
+        happenings.retain(|happening| happening.at <= moment);
+        let last = &happenings[happenings.len().saturating_sub(lines)..];
+        let lead = format!("Leading up to the {event} at {:.3} s:", moment.as_secs_f64());
+        blocks.extend([Block::paragraph(lead), timeline::lines(last)]);
+    }
+    let state = why.cluster.at(at).map(|it| Prose::labelled(format!("At the {event}:"), it));
+    Section::new(blocks.into_iter().chain(state.map(Block::Paragraph)))
+}
+
+/// The same, for a terminal, where there is no report around it.
+pub fn lead_up(plan: &Plan, recorded: &Outcome, lines: usize) -> String {
+    terminal::render(&[up_to_failure(plan, recorded, Some(lines))])
 }
 
 /// Each invariant that broke, on the first seed that broke it.

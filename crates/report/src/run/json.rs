@@ -63,7 +63,7 @@ fn scenario(run: &Run) -> RunJson<'_> {
         first_seed: run.first_seed,
         simulated_ms: millis(summary.simulated),
         trace_hash: format!("{:016x}", summary.trace_hash),
-        unjudged_keys: summary.unjudged_keys,
+        unjudged_keys: summary.coverage.unjudged_keys,
         expectations: expectations::json(&plan.scenario, summary),
         result: result(run),
     }

@@ -11,6 +11,7 @@ use quorumlab_model::Plan;
 use quorumlab_model::settings::EtcdVersion;
 
 pub use self::document::terminal;
+pub use self::failure::lead_up;
 pub use self::json::json;
 pub use self::junit::junit;
 use crate::Replay;

@@ -28,6 +28,8 @@ pub struct Space {
     pub cluster: Option<Cluster>,
     /// These hold in every case.
     pub settings: Vec<Setting>,
+    /// The keys of further settings that no case draws.
+    pub undrawn: Vec<&'static str>,
     /// Also draw `wipe`, `restore` and `force-new-cluster`.
     pub beyond_raft: bool,
 }
@@ -41,7 +43,7 @@ impl Space {
             // A cluster that cannot be loaded is reported by `Case::plan`.
             let topology = topology_of(&cluster).unwrap_or_default();
             let space = space.clone();
-            settings::any(&topology, &space.settings).prop_flat_map(move |drawn| {
+            settings::any(&topology, &space.settings, &space.undrawn).prop_flat_map(move |drawn| {
                 let settings = Settings::resolve(&topology.settings, &drawn, &space.settings);
                 let menu = Kind::menu(&settings.unwrap_or_default(), space.beyond_raft);
                 let (cluster, given) = (cluster.clone(), space.settings.clone());
@@ -76,6 +78,10 @@ impl Space {
             ending,
             ..case.clone()
         })
+    }
+
+    pub(crate) fn is_of_application(&self) -> bool {
+        self.settings.iter().any(|setting| matches!(setting, Setting::Application(_)))
     }
 
     /// Finds fault with the given parts before any case is blamed for it.

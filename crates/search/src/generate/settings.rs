@@ -19,9 +19,13 @@ enum Reads {
     Leased,
 }
 
-pub(super) fn any(topology: &Topology, given: &[Setting]) -> BoxedStrategy<Vec<Setting>> {
+pub(super) fn any(
+    topology: &Topology,
+    given: &[Setting],
+    undrawn: &[&'static str],
+) -> BoxedStrategy<Vec<Setting>> {
     let stated = || topology.settings.iter().chain(given);
-    let mut fixed: Vec<_> = stated().map(Setting::key).collect();
+    let mut fixed: Vec<_> = stated().map(Setting::key).chain(undrawn.iter().copied()).collect();
     if fixed.iter().any(|key| TIMING.contains(key))
         || !topology.links.is_empty()
         || topology.nodes.values().any(|node| node.fsync.is_some())

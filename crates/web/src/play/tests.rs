@@ -1,5 +1,5 @@
+use quorumlab_engine::BuiltInLab;
 use quorumlab_model::Source;
-use quorumlab_sim::Simulator;
 use serde_json::{Value, json};
 
 use super::*;
@@ -16,7 +16,7 @@ fn playground(challenge: &str) -> Result<Playground, InputError> {
 
 fn reply(request: Value) -> Value {
     let request = serde_json::from_value(request).unwrap();
-    json!(playground(CHALLENGE).unwrap().reply(&Simulator::default(), request))
+    json!(playground(CHALLENGE).unwrap().reply(&BuiltInLab, request))
 }
 
 fn problem(script: &str) -> Value {
@@ -93,7 +93,7 @@ fn a_challenge_is_solved_only_by_its_goal_and_within_its_rules() {
 fn a_challenge_must_be_whole_solvable_and_not_solved_already() {
     let flaw = |from: &str, to: &str| {
         let playground = playground(&CHALLENGE.replace(from, to)).map_err(RunError::from)?;
-        playground.prove(&Simulator::default(), "stop")
+        playground.prove(&BuiltInLab, "stop")
     };
     assert!(flaw("\n", "\r\n").is_ok() && flaw("# Most moves:", "#most  MOVES :").is_ok());
     for (from, to, cause) in [

@@ -123,7 +123,7 @@ mod tests {
     use super::*;
 
     fn entry(term: u64, index: u64) -> event::Entry {
-        event::Entry { id: LogId { term, index }, digest: term, voters: None, joint: Vec::new() }
+        event::Entry { id: LogId::new(term, index), digest: term, voters: None, joint: Vec::new() }
     }
 
     /// The reports come 1 ms apart, after entries 0 and 1 of term 1 were appended at 0.

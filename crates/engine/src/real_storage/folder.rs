@@ -1,0 +1,121 @@
+//! A member's temporary folder.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
+
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+/// A search makes a million fsyncs, which cost nothing here.
+const IN_MEMORY: &str = "/dev/shm";
+const CLOSING_MILLIS: [u64; 6] = [1, 4, 15, 60, 250, 1000];
+const BLOCK: usize = 1 << 16;
+
+pub(super) struct Folder {
+    root: TempDir,
+    spare_paths: u64,
+}
+
+impl Folder {
+    pub fn new() -> io::Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        builder.prefix("quorumlab-");
+        let root = match std::env::var_os("TMPDIR") {
+            None => builder.tempdir_in(IN_MEMORY).or_else(|_| builder.tempdir()),
+            Some(_) => builder.tempdir(),
+        };
+        let folder = Self { root: root?, spare_paths: 0 };
+        fs::create_dir(folder.path())?;
+        Ok(folder)
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.root.path().join("data")
+    }
+
+    pub fn spare_path(&mut self) -> PathBuf {
+        self.spare_paths += 1;
+        self.root.path().join(format!("received-{}", self.spare_paths))
+    }
+
+    fn crashed(&self) -> PathBuf {
+        self.root.path().join("crashed")
+    }
+
+    /// Copies the files before the stores are dropped, since a crash runs no destructor.
+    pub fn keep_as_crashed(&self) -> io::Result<()> {
+        let (from, to) = (self.path(), self.crashed());
+        // The process that was started after the last crash has yet to open anything.
+        if to.exists() {
+            return Ok(());
+        }
+        for entry in WalkDir::new(&from).follow_links(true) {
+            let copied = entry.map_err(io::Error::from).and_then(|entry| {
+                let copy = to.join(entry.path().strip_prefix(&from).map_err(io::Error::other)?);
+                if entry.file_type().is_dir() {
+                    fs::create_dir(copy)
+                } else if entry.file_type().is_file() {
+                    copy_sparse(entry.path(), &copy)
+                } else {
+                    Ok(())
+                }
+            });
+            // A database's own thread may be deleting files that it no longer needs.
+            copied.or_else(|it| if it.kind() == ErrorKind::NotFound { Ok(()) } else { Err(it) })?;
+        }
+        Ok(())
+    }
+
+    /// A real crash ends a store's own threads at once. Here they can hold its files, and its lock, a
+    /// moment longer. Only Linux shows that.
+    pub fn wait_until_closed(&self) {
+        let Ok(folder) = self.path().canonicalize() else { return };
+        let is_open = || {
+            let mut open = fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
+            open.any(|it| fs::read_link(it.path()).is_ok_and(|file| file.starts_with(&folder)))
+        };
+        let pauses = CLOSING_MILLIS.into_iter().take_while(|_| is_open());
+        pauses.for_each(|pause| thread::sleep(Duration::from_millis(pause)));
+    }
+
+    pub fn restore_crashed(&self) -> io::Result<()> {
+        if !self.crashed().exists() {
+            return Ok(());
+        }
+        fs::remove_dir_all(self.path())?;
+        fs::rename(self.crashed(), self.path())
+    }
+}
+
+/// Databases make files of many megabytes that hold almost nothing, and `fs::copy` would fill them.
+fn copy_sparse(from: &Path, to: &Path) -> io::Result<()> {
+    let (mut from, mut to, mut block) = (File::open(from)?, File::create(to)?, vec![0; BLOCK]);
+    loop {
+        match from.read(&mut block)? {
+            0 => return to.set_len(from.stream_position()?),
+            length if block[..length] == [0; BLOCK][..length] => to.seek_relative(length as i64)?,
+            length => to.write_all(&block[..length])?,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_written_after_a_crash_is_gone_at_the_next_start() {
+        let folder = Folder::new().unwrap();
+        let (log, late) = (folder.path().join("wal/1"), folder.path().join("late"));
+        let held = [vec![0; 2 * BLOCK], vec![7; 9], vec![0; 2 * BLOCK]].concat();
+        fs::create_dir(folder.path().join("wal")).unwrap();
+        fs::write(&log, &held).unwrap();
+        folder.keep_as_crashed().unwrap();
+        [&log, &late].iter().for_each(|file| fs::write(file, "by a destructor").unwrap());
+        folder.restore_crashed().unwrap();
+        assert!(fs::read(&log).unwrap() == held && !late.exists());
+    }
+}

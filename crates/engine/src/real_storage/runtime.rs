@@ -1,0 +1,154 @@
+//! The tokio runtime of one process's stores. It runs on the simulation's own thread, and only during
+//! a call. Its clock is paused, so it jumps to the next timer once every task and thread of it waits.
+
+use std::cell::RefCell;
+use std::future::poll_fn;
+use std::io;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::Poll;
+use std::time::Duration;
+
+use futures_timer::Delay;
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+use quorumlab_model::event::Report;
+use quorumlab_model::units::format_duration;
+use tokio::runtime::{Builder, EnterGuard, Runtime};
+use tokio::task::{LocalSet, yield_now};
+use tokio::time::{Instant, sleep_until};
+
+use super::StoreThreads;
+use crate::logging::Stamp;
+use crate::runtime::panics;
+use crate::world::World;
+
+/// One alarm serves all calls, and rings this often within the patience.
+const RINGS: u32 = 4;
+/// The least that tokio's timer can wait.
+const TICK: Duration = Duration::from_millis(1);
+
+/// What all the runs of one application share about its stores. Each habit is learned once, by waiting.
+#[derive(Debug)]
+pub struct Habits {
+    /// How long a call may take in real time. That decides nothing but that it never will end.
+    pub patience: Duration,
+    /// A `spawn_blocking` task never ends, so the runtime is never idle.
+    pub blocks_for_good: AtomicBool,
+    /// A snapshot builder holds a lock, so it must build before anything else is called.
+    pub builder_blocks: AtomicBool,
+}
+
+pub(crate) struct StoreRuntime {
+    /// Both are `None` only while it is dropped.
+    local: Option<LocalSet>,
+    tokio: Option<Runtime>,
+    /// A moment on tokio's clock, and the simulated time then.
+    origin: (Instant, Duration),
+    alarm: RefCell<Delay>,
+    habits: Arc<Habits>,
+    threads: Arc<StoreThreads>,
+    /// Each snapshot builder holds a copy.
+    pub builders: Arc<()>,
+}
+
+impl StoreRuntime {
+    pub fn new(habits: Arc<Habits>, now: Duration) -> io::Result<Self> {
+        let threads = Arc::new(StoreThreads::default());
+        let tokio = Builder::new_current_thread()
+            .enable_all()
+            .start_paused(true)
+            .on_thread_start(threads.adopter())
+            .build()?;
+        Ok(Self {
+            origin: (tokio.block_on(async { Instant::now() }), now),
+            local: Some(LocalSet::new()),
+            tokio: Some(tokio),
+            alarm: RefCell::new(Delay::new(habits.patience / RINGS)),
+            habits,
+            threads,
+            builders: Arc::default(),
+        })
+    }
+
+    fn parts(&self) -> (&Runtime, &LocalSet) {
+        self.tokio.as_ref().zip(self.local.as_ref()).expect("it is not being dropped")
+    }
+
+    pub fn enter(&self) -> EnterGuard<'_> {
+        self.parts().0.enter()
+    }
+
+    pub fn spawn(&self, task: LocalBoxFuture<'static, ()>) {
+        drop(self.parts().1.spawn_local(task));
+    }
+
+    /// Lets the store's timers catch up, does the work, and waits for whatever that has begun.
+    pub fn run<F: Future>(&self, world: &World, call: &str, work: F) -> Result<F::Output, Report> {
+        self.threads.set_stamp(Stamp::of(world));
+        let (tokio, local) = self.parts();
+        let caught_up = self.origin.0 + (world.clock.now() - self.origin.1);
+        let steps = async {
+            if Instant::now() < caught_up {
+                self.idle_until(caught_up).await;
+            }
+            let output = self.patiently(work).await?;
+            self.idle_until(Instant::now() + TICK).await;
+            Some(output)
+        };
+        panics::take_swallowed();
+        let result = panics::catch(|| local.block_on(tokio, steps));
+        match (self.threads.take_panic().or_else(panics::take_swallowed), result) {
+            (Some(message), _) | (None, Err(message)) => Err(Report::Panicked(message)),
+            (None, Ok(output)) => output.ok_or_else(|| {
+                self.habits.builder_blocks.fetch_or(Arc::strong_count(&self.builders) > 1, Relaxed);
+                Report::Unsupported(format!(
+                    "{call} did not finish in {} of real time. Simulated time stands still in a call \
+                     to a store on real files, so it cannot wait for a later call, for another member \
+                     or for the simulated clock",
+                    format_duration(self.habits.patience)
+                ))
+            }),
+        }
+    }
+
+    async fn idle_until(&self, deadline: Instant) {
+        if self.habits.blocks_for_good.load(Relaxed) {
+            tokio::time::advance(deadline - Instant::now()).await;
+            yield_now().await;
+        } else if self.patiently(sleep_until(deadline)).await.is_none() {
+            self.habits.blocks_for_good.store(true, Relaxed);
+        }
+    }
+
+    async fn patiently<F: Future>(&self, work: F) -> Option<F::Output> {
+        let (mut work, mut rings) = (pin!(work), 0);
+        poll_fn(|context| {
+            if let Poll::Ready(output) = work.as_mut().poll(context) {
+                return Poll::Ready(Some(output));
+            }
+            let mut alarm = self.alarm.borrow_mut();
+            while alarm.poll_unpin(context).is_ready() {
+                alarm.reset(self.habits.patience / RINGS);
+                rings += 1;
+                if rings > RINGS {
+                    return Poll::Ready(None);
+                }
+            }
+            Poll::Pending
+        })
+        .await
+    }
+}
+
+impl Drop for StoreRuntime {
+    /// Its tasks end where they stand, as in a crash. A thread that never ends is left behind.
+    fn drop(&mut self) {
+        let Some(tokio) = self.tokio.take() else { return };
+        let entered = tokio.enter();
+        drop(self.local.take());
+        drop(entered);
+        tokio.shutdown_timeout(self.habits.patience);
+    }
+}
