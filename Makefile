@@ -9,12 +9,18 @@ test: ## Run the tests, every scenario among them; needs only Rust
 lint: ## rustfmt, clippy and rustdoc, with warnings denied
 	cargo fmt --all --check
 	cargo fmt --manifest-path examples/bank/Cargo.toml --check
+	cargo fmt --manifest-path examples/registry/Cargo.toml --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --package quorumlab-sim --no-deps --locked
 
-example: ## Lint and test the bank, with and without openraft's single-threaded; QUICK=1 only checks that
+# QUICK=1 leaves unoptimised what no run spends its time in, and only type-checks `single-threaded`.
+unoptimised := $(if $(QUICK),$(foreach crate,health report search study web,--config profile.dev.package.quorumlab-$(crate).opt-level=0))
+
+example: ## Lint and test the registry, and the bank with and without openraft's single-threaded
+	cd examples/registry && cargo clippy --all-targets --locked -- -D warnings
+	cd examples/registry && cargo test --lib --locked $(unoptimised)
 	cd examples/bank && cargo clippy --all-targets --locked -- -D warnings
-	cd examples/bank && cargo test --locked
+	cd examples/bank && cargo test --locked $(unoptimised)
 	cd examples/bank && cargo $(if $(QUICK),check --all-targets,test) --locked --features single-threaded
 
 installs: ## Install the last commit from git and from packages, with and without --locked

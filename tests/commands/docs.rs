@@ -98,3 +98,21 @@ fn every_command_in_the_docs_works() {
     let pages = files.filter(|file| file.extension().is_some_and(|extension| extension == "md"));
     assert!(pages.map(|page| run_page(&page)).sum::<usize>() > 10);
 }
+
+/// `make example` compiles and runs that project, so the guide's code is tested if it is the same.
+#[test]
+fn the_guides_code_is_that_of_the_registry() {
+    let read = |file: &str| fs::read_to_string(Path::new(ROOT).join(file)).unwrap();
+    let words = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+    let files = ["Cargo.toml", "src/lib.rs", "src/simulation/adapter.rs", "src/simulation/mod.rs"];
+    let example = words(&files.map(|file| read(&format!("examples/registry/{file}"))).concat());
+    let guide = read("docs/library.md");
+    let blocks = Vec::from_iter(guide.split("```").filter_map(|block| {
+        block
+            .strip_prefix("rust,ignore")
+            .or_else(|| Some(block.strip_prefix("toml")?.split_once("\n\n")?.1))
+    }));
+    assert_eq!(blocks.len(), 6);
+    blocks.iter().for_each(|block| assert!(example.contains(&words(block)), "{block}"));
+    assert!(read("examples/registry/src/simulation/adapter.rs").lines().count() < 40);
+}

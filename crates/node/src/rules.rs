@@ -16,11 +16,12 @@ fn shortest_detection(heartbeat: Duration) -> Duration {
 }
 
 /// The faults that openraft has mended since its alpha, so that only the alpha needs their guards.
-const MENDED: [Defect; 4] = [
+const MENDED: [Defect; 5] = [
     Defect::ChangeAfterRemoval,
     Defect::LeaseForgotten,
     Defect::LeaseIgnored,
     Defect::PurgeOvertaken,
+    Defect::SnapshotBehindLog,
 ];
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,7 @@
 //! Steps that start, stop, add and remove members.
 
 use quorumlab_judge::{RunError, RunOptions};
+use quorumlab_sim::Simulator;
 
 use crate::{fails, holds, try_run};
 
@@ -138,4 +139,13 @@ fn a_member_with_an_old_log_and_a_high_term_does_not_keep_the_other_from_winning
              power-off all; heal; power-on a2,b1; expect leader in a2 within 20s"
         ));
     }
+}
+
+/// openraft would renew its old leader's lease, and refuse its vote for most of an election timeout.
+#[test]
+fn a_member_that_has_just_started_knows_no_leader_and_votes_at_once() {
+    let text = "cluster 3\nset start-up 0s\nelect a1\npower-off a1,a2\nwait 5s\npower-on a2\n\
+                expect leader in a2,a3 within 5s";
+    let outcome = Simulator::default().run(&text.parse().unwrap(), 0..20).unwrap();
+    assert!(outcome.expectations()[0].elapsed.unwrap().min.as_millis() < 500);
 }

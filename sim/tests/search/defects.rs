@@ -12,19 +12,20 @@ fn passes(plan: &Plan, seed: u64) -> bool {
     quorumlab_judge::run(&Simulator::default(), plan, seed, RunOptions::default()).unwrap().passed()
 }
 
-/// openraft has mended these since its alpha. The bank, which is built on that, still sees them.
-const MENDED: [Defect; 4] = [
+/// openraft has mended these since its alpha. examples/bank is built on that, and tests them.
+const MENDED: [Defect; 5] = [
     Defect::ChangeAfterRemoval,
     Defect::LeaseForgotten,
     Defect::LeaseIgnored,
     Defect::PurgeOvertaken,
+    Defect::SnapshotBehindLog,
 ];
 
 #[test]
 fn the_general_search_finds_each_defect_and_shrinks_it_to_a_file_that_fails_alone() {
-    // These are openraft's, and far rarer than any that was planted.
-    let rare = [Defect::SnapshotBehindLog, Defect::SnapshotOverNewerLog];
-    for defect in Defect::ALL.into_iter().filter(|it| !rare.contains(it) && !MENDED.contains(it)) {
+    // This one is openraft's, and far rarer than any that was planted.
+    let rare = Defect::SnapshotOverNewerLog;
+    for defect in Defect::ALL.into_iter().filter(|it| *it != rare && !MENDED.contains(it)) {
         let space = Space { settings: vec![Setting::Defect(defect)], ..Space::default() };
         let found = Search { space, ..Search::default() }.run(&Simulator::default()).unwrap();
         let finding = found.finding.unwrap_or_else(|| panic!("{defect} was not found"));

@@ -1,17 +1,18 @@
 //! A member's temporary folder.
 
-use std::fs::{self, File};
+use std::fs::{self, File, FileType};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// A search makes a million fsyncs, which cost nothing here.
 const IN_MEMORY: &str = "/dev/shm";
 const CLOSING_MILLIS: [u64; 6] = [1, 4, 15, 60, 250, 1000];
+const COPY_ATTEMPTS: u32 = 1000;
 const BLOCK: usize = 1 << 16;
 
 pub(super) struct Folder {
@@ -47,26 +48,43 @@ impl Folder {
 
     /// Copies the files before the stores are dropped, since a crash runs no destructor.
     pub fn keep_as_crashed(&self) -> io::Result<()> {
-        let (from, to) = (self.path(), self.crashed());
         // The process that was started after the last crash has yet to open anything.
-        if to.exists() {
+        if self.crashed().exists() {
             return Ok(());
         }
-        for entry in WalkDir::new(&from).follow_links(true) {
-            let copied = entry.map_err(io::Error::from).and_then(|entry| {
-                let copy = to.join(entry.path().strip_prefix(&from).map_err(io::Error::other)?);
-                if entry.file_type().is_dir() {
-                    fs::create_dir(copy)
-                } else if entry.file_type().is_file() {
-                    copy_sparse(entry.path(), &copy)
-                } else {
-                    Ok(())
-                }
-            });
-            // A database's own thread may be deleting files that it no longer needs.
-            copied.or_else(|it| if it.kind() == ErrorKind::NotFound { Ok(()) } else { Err(it) })?;
+        // A database's own threads may be compacting, and a crash sees the files of one instant.
+        for _ in 0..COPY_ATTEMPTS {
+            match self.copy_if_still() {
+                Ok(true) => return Ok(()),
+                Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+                _ => drop(fs::remove_dir_all(self.crashed())),
+            }
+            thread::sleep(Duration::from_millis(1));
         }
-        Ok(())
+        Err(io::Error::other("a thread of the stores keeps changing its files"))
+    }
+
+    /// Says whether the files were the same after the copy as before it.
+    fn copy_if_still(&self) -> io::Result<bool> {
+        let (from, before) = (self.path(), self.listing()?);
+        for (path, kind, ..) in &before {
+            let copy = self.crashed().join(path.strip_prefix(&from).map_err(io::Error::other)?);
+            if kind.is_dir() {
+                fs::create_dir(copy)?;
+            } else if kind.is_file() {
+                copy_sparse(path, &copy)?;
+            }
+        }
+        Ok(before == self.listing()?)
+    }
+
+    fn listing(&self) -> io::Result<Vec<(PathBuf, FileType, u64, SystemTime)>> {
+        let entries = WalkDir::new(self.path()).follow_links(true).sort_by_file_name().into_iter();
+        let describe = |entry: walkdir::Result<DirEntry>| {
+            let (metadata, path) = entry.and_then(|it| Ok((it.metadata()?, it.into_path())))?;
+            Ok((path, metadata.file_type(), metadata.len(), metadata.modified()?))
+        };
+        entries.map(describe).collect()
     }
 
     /// A real crash ends a store's own threads at once. Here they can hold its files, and its lock, a

@@ -67,6 +67,7 @@ fn settings() -> Value {
             "max-in-snapshot-log-to-keep": count,
             "purge-batch-size": count,
             "defect": one_of(&Defect::ALL),
+            "application": { "type": "string" },
             "seed": count,
         }),
     )

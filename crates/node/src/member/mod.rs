@@ -139,7 +139,8 @@ impl<A: Service<Types = C>, C: Types> Member<A> {
             return Ok(());
         };
         let Booted { log, machine, roster, term } = booted;
-        let log = ObservedLog::new(reporter.clone(), faults.clone(), log, term);
+        let mut log = ObservedLog::new(reporter.clone(), faults.clone(), log, term);
+        log.forgets_leader = rules.as_etcd.then_some(identity.id);
         let machine =
             SharedMachine::new(service, machine, reporter.clone(), faults.clone()).await?;
         let peers = Peers::new(identity, environment, rules.as_etcd.then(|| disk.clone()));

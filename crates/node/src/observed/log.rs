@@ -15,7 +15,7 @@ use quorumlab_model::event::Report;
 use tokio::sync::Mutex;
 
 use super::{Proposals, Reporter, StorageFaults};
-use crate::Types;
+use crate::{MemberId, Types};
 
 pub(crate) struct ObservedLog<C: Types, L> {
     reporter: Reporter<C>,
@@ -23,6 +23,9 @@ pub(crate) struct ObservedLog<C: Types, L> {
     shared: Arc<Mutex<Shared<L>>>,
     /// Kept only in a recorded run.
     pub proposals: Option<Proposals<C>>,
+    /// The member's own id, if it is to forget at a start whom it followed, as etcd's members do.
+    /// openraft would give that leader a new lease, and refuse its vote meanwhile.
+    pub forgets_leader: Option<MemberId>,
 }
 
 struct Shared<L> {
@@ -33,17 +36,30 @@ struct Shared<L> {
 impl<C: Types, L> ObservedLog<C, L> {
     pub fn new(reporter: Reporter<C>, faults: StorageFaults, store: L, term: u64) -> Self {
         let proposals = reporter.environment.is_recorded().then(Proposals::default);
-        Self { reporter, faults, shared: Arc::new(Mutex::new(Shared { store, term })), proposals }
+        Self {
+            reporter,
+            faults,
+            shared: Arc::new(Mutex::new(Shared { store, term })),
+            proposals,
+            forgets_leader: None,
+        }
     }
 
     pub fn share(&self) -> Self {
         let (reporter, faults) = (self.reporter.clone(), self.faults.clone());
-        Self { reporter, faults, shared: self.shared.clone(), proposals: self.proposals.clone() }
+        Self {
+            reporter,
+            faults,
+            shared: self.shared.clone(),
+            proposals: self.proposals.clone(),
+            ..*self
+        }
     }
 }
 
 pub(crate) struct ObservedReader<R> {
     faults: StorageFaults,
+    forgets_leader: Option<MemberId>,
     reader: R,
 }
 
@@ -63,7 +79,12 @@ impl<C: Types, R: RaftLogReader<C>> RaftLogReader<C> for ObservedReader<R> {
 
     async fn read_vote(&mut self) -> io::Result<Option<VoteOf<C>>> {
         self.faults.check()?;
-        self.reader.read_vote().await
+        Ok(self.reader.read_vote().await?.map(|vote| match self.forgets_leader {
+            Some(own) if *vote.leader_id().node_id() != own => {
+                VoteOf::<C>::from_leader_id(vote.leader_id().clone(), false)
+            }
+            _ => vote,
+        }))
     }
 }
 
@@ -76,7 +97,7 @@ impl<C: Types, L: RaftLogStorage<C>> RaftLogStorage<C> for ObservedLog<C, L> {
 
     async fn get_log_reader(&mut self) -> Self::LogReader {
         let reader = self.shared.lock().await.store.get_log_reader().await;
-        ObservedReader { faults: self.faults.clone(), reader }
+        ObservedReader { faults: self.faults.clone(), forgets_leader: self.forgets_leader, reader }
     }
 
     async fn save_vote(&mut self, vote: &VoteOf<C>) -> io::Result<()> {

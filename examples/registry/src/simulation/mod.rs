@@ -33,7 +33,6 @@ fn a_member_that_was_away_catches_up_from_a_snapshot() -> Result<(), Error> {
 fn find(bug: Bug, invariant: &str) -> Finding {
     let simulator = Simulator::adapt(Registry(Some(bug)));
     let exploration = simulator.explore(&Search::default(), 0..500).unwrap();
-    println!("{exploration}");
     let finding = exploration.finding.unwrap();
     assert_eq!(finding.invariant, invariant);
     assert!(!simulator.run(&finding.scenario, 0..1).unwrap().passed());
@@ -77,7 +76,6 @@ fn a_snapshot_that_is_merged_in_is_found_and_explained() -> Result<(), Box<dyn s
     replay.write_trace(folder.path().join("finding.jsonl"))?;
     let log = replay.log("registry=debug")?;
 
-    println!("{log}");
     assert!(replay.to_string().contains(r#"state["lock/"#));
     assert!(log.contains("installing a snapshot"));
     Ok(())
