@@ -1,26 +1,17 @@
 //! Sets `openraft_alpha` in a project that is locked to openraft's alpha. Cargo does not tell a crate
-//! which version of a dependency it got, so this looks for a method that only the later one has.
+//! which version of a dependency it got, so this asks one of openraft's macros. Its other crates
+//! cannot be built for a build script under `single-threaded`.
 
-use std::time::{Duration, Instant};
-
-/// Rust calls this only where `openraft_rt::Instant` has no such method.
+/// The alpha's `expand!` substitutes nothing inside brackets, and so leaves this in place.
 #[allow(dead_code)]
-trait Missing {
-    fn checked_add(&self, _: Duration) -> Option<()> {
-        None
-    }
-}
+const UNTOUCHED: bool = true;
 
-impl<T> Missing for T {}
-
-fn is_alpha(now: impl openraft_rt::Instant) -> bool {
-    now.checked_add(Duration::ZERO).is_none()
-}
+openraft_macros::expand!(KEYED, (UNTOUCHED,) => { const IS_ALPHA: bool = [UNTOUCHED][0]; }, (false));
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-check-cfg=cfg(openraft_alpha)");
-    if is_alpha(Instant::now()) {
+    if IS_ALPHA {
         println!("cargo::rustc-cfg=openraft_alpha");
     }
 }
