@@ -14,13 +14,17 @@ lint: ## rustfmt, clippy and rustdoc, with warnings denied
 	RUSTDOCFLAGS='-D warnings' cargo doc --package quorumlab-sim --no-deps --locked
 
 # QUICK=1 leaves unoptimised what no run spends its time in, and only type-checks `single-threaded`.
-unoptimised := $(if $(QUICK),$(foreach crate,health report search study web,--config profile.dev.package.quorumlab-$(crate).opt-level=0))
+# It also keeps the bank's assertions to openraft's, so that in one target folder it shares the rest.
+package := --config profile.dev.package.
+unoptimised := $(if $(QUICK),$(foreach it,health report search study web,$(package)quorumlab-$(it).opt-level=0))
+shared := $(if $(QUICK),$(package)'"*"'.debug-assertions=false \
+  $(foreach it,openraft quorum-set validit,$(package)$(it).debug-assertions=true))
 
 example: ## Lint and test the registry, and the bank with and without openraft's single-threaded
 	cd examples/registry && cargo clippy --all-targets --locked -- -D warnings
 	cd examples/registry && cargo test --lib --locked $(unoptimised)
 	cd examples/bank && cargo clippy --all-targets --locked -- -D warnings
-	cd examples/bank && cargo test --locked $(unoptimised)
+	cd examples/bank && cargo test --locked $(unoptimised) $(shared)
 	cd examples/bank && cargo $(if $(QUICK),check --all-targets,test) --locked --features single-threaded
 
 installs: ## Install the last commit from git and from packages, with and without --locked

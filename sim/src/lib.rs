@@ -20,7 +20,7 @@
 //! A [`Search`] makes up scenarios, and shrinks one that fails. To test your own stores and state
 //! machine, write an [`Adapter`], and use [`Simulator::adapt`].
 //!
-//! Simulation is fifty times slower unoptimised, so set `opt-level = 2` under `[profile.test]`.
+//! Simulation is fifty times slower unoptimised, so set `opt-level = 1` under `[profile.test]`.
 
 #![warn(missing_docs)]
 

@@ -11,6 +11,10 @@ use quorumlab_report::text::count;
 
 use crate::Simulator;
 
+const ON_FILES: &str = "a missing fsync, a crash in the middle of a call, and a write that is still\n          \
+    queued for a thread: real files keep whatever reaches them";
+const NO_REGISTERS: &str = "linearizability, since `REGISTERS` is false";
+
 /// How often the runs got to the places where bugs live, summed over them all.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -124,10 +128,15 @@ impl Simulator {
 
     /// The lines under the verdict of a pass.
     pub(crate) fn fine_print(&self, reach: &Reach, warnings: &[String]) -> String {
-        let on_files = self.subject.as_ref().is_some_and(|it| it.habits.is_some());
-        let limit =
-            "left out: a missing fsync, since real files keep every write through a power cut";
-        let lines = [reach.to_string()].into_iter().chain(on_files.then(|| limit.into()));
+        let left_out = self.subject.iter().flat_map(|subject| {
+            [
+                subject.habits.is_some().then_some(ON_FILES),
+                (!subject.registers).then_some(NO_REGISTERS),
+            ]
+        });
+        let lines = [reach.to_string()]
+            .into_iter()
+            .chain(left_out.flatten().map(|it| format!("left out: {it}")));
         let lines = lines.chain(warnings.iter().map(|warning| format!("warning: {warning}")));
         lines.map(|line| format!("\n{line}")).collect()
     }

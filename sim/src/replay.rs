@@ -98,8 +98,9 @@ impl Replay {
         let mut states = self.recorded.events.iter().filter_map(|Event { kind, .. }| {
             let EventKind::Member { node, report } = kind else { return None };
             let (id, state) = match report {
-                Report::Applied { id, state, .. } => (id, state),
-                Report::SnapshotInstalled { base, state } => (&base.id, state),
+                Report::Applied { id, state, .. } => (id, *state),
+                Report::SnapshotInstalled { base, state } => (&base.id, *state),
+                Report::Reopened { id, state } => (id, Some(*state)),
                 _ => return None,
             };
             state.filter(|_| id.index == index).map(|state| (node, state))

@@ -180,14 +180,14 @@ impl Simulator {
         };
         let own = self.settings(space.settings.iter().chain(of_cluster))?;
         let keeps_config = self.config().is_some() && !space.settings.iter().any(is_in_config);
-        space.settings.splice(..0, own);
+        space.settings.splice(..0, own.clone());
         space.undrawn.extend(self.config().map(|_| OWN_CONFIG).into_iter().flatten());
         let found = self.host(|| search.run(self)).map_err(Error)?;
         let finding = found.finding.map(|finding| {
             Ok(Finding {
                 invariant: finding.failure.property.into(),
                 detail: finding.failure.detail,
-                scenario: Scenario::parse(&finding.scenario.to_string())?,
+                scenario: without_config(&finding.scenario.to_string(), &own)?,
                 steps: finding.steps,
                 file: None,
                 simulator: self.clone(),
@@ -221,6 +221,15 @@ impl Simulator {
             simulator: self.clone(),
         }))
     }
+}
+
+/// A saved finding is to be run with the `Config` of its day, so it does not repeat this one.
+fn without_config(text: &str, own: &[Setting]) -> Result<Scenario, Error> {
+    let repeats = |line: &str| own.iter().any(|it| is_in_config(it) && line == format!("set {it}"));
+    let kept: String =
+        text.lines().filter(|line| !repeats(line)).map(|line| format!("{line}\n")).collect();
+    // A timeout that the search was given may not go with the default for the other.
+    Scenario::parse(&kept).or_else(|_| Scenario::parse(text))
 }
 
 fn is_in_config(setting: &Setting) -> bool {

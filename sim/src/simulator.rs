@@ -39,10 +39,7 @@ pub(crate) struct Subject {
 impl Simulator {
     /// A simulator whose members are plain openraft with your stores, your workload and your `Config`.
     pub fn adapt<A: Adapter>(adapter: A) -> Self {
-        let habits = (!adapter.on_disk()).then(|| {
-            let (blocks_for_good, builder_blocks) = Default::default();
-            Arc::new(Habits { patience: adapter.patience(), blocks_for_good, builder_blocks })
-        });
+        let habits = (!adapter.on_disk()).then(|| Arc::new(Habits::new(adapter.patience())));
         let (name, config) = (Setting::application_name(&adapter.name()), Some(adapter.config()));
         let subject = Subject { name, registers: A::REGISTERS, config, habits: habits.clone() };
         let service = Adapted { adapter: Arc::new(adapter), habits };
@@ -99,12 +96,14 @@ impl Simulator {
         Plan::new(scenario.clone(), topology.clone(), &self.settings(given)?).map_err(Error::input)
     }
 
-    /// Does the work again if it got stuck behind a snapshot builder, which later runs know to avoid.
+    /// Does the work again if it taught us a habit of the stores that changes how a run goes.
     pub(crate) fn host<T: Send>(&self, work: impl Fn() -> T + Sync) -> T {
         let habits = self.subject.as_ref().and_then(|subject| subject.habits.as_ref());
-        let builder_blocks = || habits.is_some_and(|it| it.builder_blocks.load(Relaxed));
-        let (was_known, first) = (builder_blocks(), outside_tokio(&work));
-        if builder_blocks() == was_known { first } else { outside_tokio(&work) }
+        let learned = || {
+            habits.map(|it| [&it.builder_blocks, &it.outlives_stores].map(|it| it.load(Relaxed)))
+        };
+        let (known, first) = (learned(), outside_tokio(&work));
+        if learned() == known { first } else { self.host(work) }
     }
 }
 

@@ -174,6 +174,12 @@ pub enum Report {
     Began(StorageTask),
     /// Only an application with an adapter reports it.
     Stands(Standing),
+    /// The fingerprint of a state machine that has kept its state through a restart. Only an
+    /// application with an adapter reports it.
+    Reopened {
+        id: LogId,
+        state: u64,
+    },
 }
 
 /// Work of a store that openraft can go without for a long time, so that nothing shows if it hangs.

@@ -98,7 +98,8 @@ pub(crate) async fn boot<A: Service>(
             if matches!(how, Boot::TakeOver) {
                 roster.taken_from = previous.map(|previous| previous.cluster);
             }
-            prepare::<A>(&mut log, &mut machine, identity.id, how, &mut roster, reporter).await?;
+            prepare(service, &mut log, &mut machine, identity.id, how, &mut roster, reporter)
+                .await?;
             roster.started.insert(identity.id);
             roster.save(disk);
             roster
@@ -111,6 +112,7 @@ pub(crate) async fn boot<A: Service>(
 }
 
 async fn prepare<A: Service>(
+    service: &A,
     log: &mut A::Log,
     machine: &mut A::Machine,
     id: MemberId,
@@ -136,7 +138,7 @@ async fn prepare<A: Service>(
         }
     };
     let members: BTreeSet<MemberId> = voters.union(&learners).copied().collect();
-    let nodes: BTreeMap<_, _> = members.iter().map(|&id| (id, Default::default())).collect();
+    let nodes: BTreeMap<_, _> = members.iter().map(|&id| (id, service.node(id))).collect();
     let membership = Membership::new(vec![voters], nodes).map_err(io::Error::other)?;
 
     let voted = log.get_log_reader().await.read_vote().await?.map(|vote| vote.leader_id().term());

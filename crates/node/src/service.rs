@@ -4,7 +4,7 @@
 use std::io::{self, Cursor};
 
 use openraft::storage::{RaftLogStorage, RaftStateMachine};
-use openraft::type_config::alias::{DOf, ROf};
+use openraft::type_config::alias::{DOf, NodeOf, ROf};
 use openraft::{Config, OptionalSend};
 use quorumlab_model::Name;
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,10 @@ pub trait Service: Clone + Send + Sync + 'static {
     fn profile(&self) -> Profile<Self::Types>;
 
     fn open(&self, start: &Start) -> impl Future<Output = io::Result<(Self::Log, Self::Machine)>>;
+
+    fn node(&self, _id: MemberId) -> NodeOf<Self::Types> {
+        Default::default()
+    }
 
     fn command(&self, write: &Write) -> DOf<Self::Types>;
 

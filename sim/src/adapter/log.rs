@@ -4,11 +4,11 @@ use std::fmt::Debug;
 use std::io;
 use std::ops::RangeBounds;
 
-use openraft::OptionalSend;
 use openraft::storage::{IOFlushed, LogState, RaftLogReader, RaftLogStorage};
 use openraft::type_config::TypeConfigExt;
 use openraft::type_config::alias::{LogIdOf, VoteOf};
-use quorumlab_engine::real_storage::{finish, refuse};
+use openraft::{LogIdOptionExt, OptionalSend};
+use quorumlab_engine::real_storage::{finish, finish_durably, refuse};
 
 use super::Adapter;
 use super::service::Hosted;
@@ -51,7 +51,7 @@ impl<A: Adapter<Types = C>, C: AdapterTypes, L: RaftLogStorage<C>> RaftLogStorag
     }
 
     async fn save_vote(&mut self, vote: &VoteOf<C>) -> io::Result<()> {
-        finish("`save_vote`", self.store().save_vote(vote)).await?;
+        finish_durably("`save_vote`", self.store().save_vote(vote)).await?;
         self.fsync().await;
         Ok(())
     }
@@ -78,7 +78,8 @@ impl<A: Adapter<Types = C>, C: AdapterTypes, L: RaftLogStorage<C>> RaftLogStorag
             store.append(entries, IOFlushed::signal(signal)).await?;
             io::Result::Ok(flushed.await.ok())
         };
-        let Some(result) = finish("`append`, or its callback,", append_and_flush).await? else {
+        let Some(result) = finish_durably("`append`, or its callback,", append_and_flush).await?
+        else {
             return refuse(CALLBACK_DROPPED).await;
         };
         let synced = self.fsync();
@@ -91,12 +92,26 @@ impl<A: Adapter<Types = C>, C: AdapterTypes, L: RaftLogStorage<C>> RaftLogStorag
 
     async fn truncate_after(&mut self, last: Option<LogIdOf<C>>) -> io::Result<()> {
         finish("`truncate_after`", self.store().truncate_after(last)).await?;
+        let LogState { last_purged_log_id, last_log_id } = self.get_log_state().await?;
+        let (end, wanted) = (last_log_id.next_index(), last.next_index());
+        if end > wanted.max(last_purged_log_id.next_index()) {
+            let fault = format!(
+                "`truncate_after` was to discard index {wanted} and all after it, but `get_log_state` still names index {}",
+                end - 1
+            );
+            return Err(io::Error::other(fault));
+        }
         self.fsync().await;
         Ok(())
     }
 
     async fn purge(&mut self, upto: LogIdOf<C>) -> io::Result<()> {
         finish("`purge`", self.store().purge(upto)).await?;
+        if self.get_log_state().await?.last_purged_log_id < Some(upto) {
+            let fault =
+                format!("`get_log_state` does not name the `purge` up to index {}", upto.index);
+            return Err(io::Error::other(fault));
+        }
         self.fsync().await;
         Ok(())
     }

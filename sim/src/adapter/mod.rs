@@ -5,13 +5,14 @@ mod machine;
 mod service;
 mod snapshot_transfer;
 
+use std::any::Any;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use openraft::storage::{RaftLogStorage, RaftStateMachine};
-use openraft::type_config::alias::{DOf, ROf};
-use openraft::{Config, OptionalSend};
+use openraft::type_config::alias::{DOf, NodeOf, ROf};
+use openraft::{BasicNode, Config, OptionalSend};
 use quorumlab_engine::real_storage;
 use quorumlab_node::Start;
 use serde::Serialize;
@@ -26,9 +27,9 @@ use crate::{AdapterTypes, Disk, SimRuntime, Write};
 /// Members are then held to Raft's invariants, and to the log ids and memberships that their state
 /// machines and snapshots name. Add [`state`](Self::state) to have their data compared too.
 ///
-/// The stores run on real files and a real tokio runtime. A power cut takes what is only in the
-/// process's memory. It cannot take a write that was made but not fsynced, unless the stores are
-/// written for the simulated [`Disk`]: see [`on_disk`](Self::on_disk).
+/// The stores run on real files and a real tokio runtime. A power cut comes between two calls, and
+/// takes what is only in the process's memory. It cannot take a write that was made but not fsynced,
+/// unless the stores are written for the simulated [`Disk`]: see [`on_disk`](Self::on_disk).
 pub trait Adapter: Send + Sync + Sized + 'static {
     /// Your type config, with `AsyncRuntime = SimRuntime`.
     type Types: AdapterTypes<AsyncRuntime = SimRuntime, Entry: Clone>;
@@ -83,6 +84,16 @@ pub trait Adapter: Send + Sync + Sized + 'static {
     /// False if the response says that a conditional write changed nothing.
     fn changed(&self, _response: &ROf<Self::Types>) -> bool {
         true
+    }
+
+    /// What the membership holds for the node with this id. Give each one something of its own, or a
+    /// store that loses it will pass. The default does so only for a `BasicNode`, with a made-up address.
+    fn node(&self, id: u64) -> NodeOf<Self::Types> {
+        let mut node = NodeOf::<Self::Types>::default();
+        if let Some(BasicNode { addr }) = (&mut node as &mut dyn Any).downcast_mut() {
+            *addr = format!("192.0.2.1:{id}");
+        }
+        node
     }
 
     /// What its findings are saved under. The default is the name of the type.

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use openraft::type_config::alias::{DOf, ROf};
+use openraft::type_config::alias::{DOf, NodeOf, ROf};
 use quorumlab_engine::real_storage::{self, Habits, drop_store, finish};
 use quorumlab_node::{AnyShape, Disk, Profile, Scrutiny, Service, Start, Write};
 
@@ -90,6 +90,10 @@ impl<A: Adapter> Service for Adapted<A> {
         let log = Hosted { store: Some(log), service: self.clone(), disk: start.disk.clone() };
         let machine = log.beside(machine);
         Ok((log, machine))
+    }
+
+    fn node(&self, id: u64) -> NodeOf<A::Types> {
+        self.adapter.node(id)
     }
 
     fn command(&self, write: &Write) -> DOf<A::Types> {

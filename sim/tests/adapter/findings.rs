@@ -45,6 +45,32 @@ fn a_snapshot_that_is_not_kept_and_the_applications_own_rule_are_checked() {
 }
 
 #[test]
+fn a_store_is_held_to_what_it_was_told() {
+    let discards = "cluster 3; elect a1; isolate a1; burst 1 via a1; wait 2s; heal; expect converged within 9s";
+    assert_breaks(
+        Quirk::TruncatesTooLittle,
+        discards,
+        "no-panic",
+        "`truncate_after` was to discard",
+    );
+    assert_breaks(Quirk::ForgetsPurge, CATCH_UP, "no-panic", "does not name the `purge`");
+    assert_breaks(Quirk::LosesAddresses, CATCH_UP, "applied-state", "another membership");
+    assert_breaks(Quirk::DropsResponder, CATCH_UP, "no-panic", "responder");
+}
+
+#[test]
+fn a_state_that_is_kept_through_a_restart_is_compared_at_once() {
+    let text = "cluster 3; put colour blue via a3; isolate a3; stop a3; start a3; wait 1s; expect lost-writes = 0";
+    run(Quirk::KeepsState, text).assert_passed();
+    assert_breaks(
+        Quirk::KeepsStateButAKey,
+        text,
+        "state-machine-safety",
+        "a3 restarted with another",
+    );
+}
+
+#[test]
 fn a_pass_warns_of_what_it_did_not_reach() {
     let alone = run(Quirk::None, "cluster 1; expect writes commit via a1 within 1s");
     assert!(alone.to_string().contains("warning: no states were compared"), "{alone}");
@@ -98,7 +124,10 @@ fn a_finding_is_saved_and_run_first_until_it_is_mended() {
         "{message}"
     );
     let text = fs::read_to_string(&file).unwrap();
-    assert!(text.contains("set application quirky-store"), "{text}");
+    assert!(
+        text.contains("set application quirky-store") && !text.contains("set election"),
+        "{text}"
+    );
 
     fs::write(&file, format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
     let again = explore(Quirk::ForgetsSnapshots, &search, 5);

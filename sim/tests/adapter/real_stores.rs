@@ -45,6 +45,20 @@ fn what_cannot_be_simulated_is_named() {
     assert_breaks(Quirk::DropsCallback, CATCH_UP, "supported-store", "dropped its callback");
     assert_breaks(Quirk::PurgeHangs, CATCH_UP, "supported-store", "`purge` did not finish");
     assert_breaks(Quirk::OnDiskWithThread, CATCH_UP, "supported-store", "another thread");
+    assert_breaks(
+        Quirk::LoopOutlivesStore,
+        CATCH_UP,
+        "supported-store",
+        "after the stores are dropped",
+    );
+}
+
+#[test]
+fn a_power_cut_takes_what_a_call_left_to_its_tasks() {
+    let text = "cluster 3; set behaviour openraft; isolate all; wait until vote within 5s; power-off all; power-on all; \
+                heal; expect converged within 10s";
+    run(Quirk::None, text).assert_passed();
+    assert_breaks(Quirk::SavesVoteLater, text, "durable-vote", "went back");
 }
 
 #[test]

@@ -19,7 +19,7 @@ use openraft::type_config::TypeConfigExt;
 use openraft::type_config::alias::{
     EntryOf, LogIdOf, SnapshotMetaOf, SnapshotOf, StoredMembershipOf, VoteOf,
 };
-use openraft::{Config, EntryPayload, LogIdOptionExt, Snapshot};
+use openraft::{Config, EntryPayload, LogIdOptionExt, Membership, Snapshot};
 use quorumlab_sim::{Adapter, Disk, Member, SimRuntime, Write};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, OwnedRwLockReadGuard, RwLock};
@@ -52,7 +52,15 @@ pub enum Quirk {
     Timers,
     BlockingLoop,
     BuilderHoldsLock,
+    LoopOutlivesStore,
     DropsCallback,
+    DropsResponder,
+    SavesVoteLater,
+    TruncatesTooLittle,
+    ForgetsPurge,
+    LosesAddresses,
+    KeepsState,
+    KeepsStateButAKey,
     PurgeHangs,
     TaskPanics,
     ThreadPanics,
@@ -127,13 +135,26 @@ impl Adapter for Quirky {
         let worker = match self.quirk {
             Quirk::OwnThread => Some(drop(thread::spawn(serve))),
             Quirk::BlockingLoop => Some(drop(tokio::task::spawn_blocking(serve))),
+            Quirk::LoopOutlivesStore => {
+                tokio::task::spawn_blocking(|| {
+                    loop {
+                        thread::park()
+                    }
+                });
+                None
+            }
             _ => None,
         };
-        let (log, snapshot) = member.kept(Default::default);
+        let (log, snapshot, data): (_, _, Arc<RwLock<Data>>) = member.kept(Default::default);
+        match self.quirk {
+            Quirk::KeepsState => {}
+            Quirk::KeepsStateButAKey => drop(data.write().await.values.remove("colour")),
+            _ => *data.write().await = Data::default(),
+        }
         let store = Store {
             quirk: self.quirk,
             log,
-            data: Arc::default(),
+            data,
             snapshot,
             folder: member.folder().into(),
             disk: self.on_disk().then(|| member.disk().clone()),
@@ -181,7 +202,13 @@ impl Adapter for Quirky {
     }
 
     fn patience(&self) -> Duration {
-        let waits_it_out = [Quirk::PurgeHangs, Quirk::BuilderHoldsLock, Quirk::BlockingLoop];
+        let waits_it_out = [
+            Quirk::PurgeHangs,
+            Quirk::BuilderHoldsLock,
+            Quirk::BlockingLoop,
+            Quirk::LoopOutlivesStore,
+            Quirk::Timers,
+        ];
         Duration::from_secs(if waits_it_out.contains(&self.quirk) { 3 } else { 60 })
     }
 }
@@ -191,7 +218,7 @@ impl Store {
         let Some(worker) = &self.worker else { return job() };
         let (done, finished) = tokio::sync::oneshot::channel();
         worker.send(Box::new(|| _ = done.send(job()))).unwrap();
-        finished.await.unwrap();
+        tokio::time::timeout(Duration::from_secs(30), finished).await.unwrap().unwrap();
     }
 
     async fn keep(&self, meta: &SnapshotMetaOf<Types>, path: PathBuf) {
@@ -245,7 +272,13 @@ impl RaftLogStorage<Types> for Store {
     }
 
     async fn save_vote(&mut self, vote: &VoteOf<Types>) -> io::Result<()> {
-        self.log.lock().await.vote = Some(*vote);
+        let (log, saved) = (self.log.clone(), Some(*vote));
+        let save = async move { log.lock().await.vote = saved };
+        if self.quirk == Quirk::SavesVoteLater {
+            drop(tokio::spawn(save))
+        } else {
+            save.await
+        }
         if let Some(disk) = &self.disk {
             disk.replace("vote", vec![serde_json::to_vec(vote)?]);
             if self.quirk != Quirk::OnDiskWithoutFsync {
@@ -276,13 +309,15 @@ impl RaftLogStorage<Types> for Store {
     }
 
     async fn truncate_after(&mut self, last: Option<LogIdOf<Types>>) -> io::Result<()> {
-        self.log.lock().await.entries.split_off(&last.next_index());
+        let from = last.next_index() + u64::from(self.quirk == Quirk::TruncatesTooLittle);
+        self.log.lock().await.entries.split_off(&from);
         Ok(())
     }
 
     async fn purge(&mut self, upto: LogIdOf<Types>) -> io::Result<()> {
         match self.quirk {
             Quirk::PurgeHangs => pending().await,
+            Quirk::ForgetsPurge => return Ok(()),
             Quirk::TaskPanics => drop(tokio::spawn(async { panic!("in a task") })),
             Quirk::ThreadPanics => drop(tokio::task::spawn_blocking(|| panic!("on a thread"))),
             _ => {}
@@ -314,7 +349,11 @@ impl RaftStateMachine<Types> for Store {
             let mut changed = true;
             match entry.payload {
                 EntryPayload::Blank => {}
-                EntryPayload::Membership(members) => {
+                EntryPayload::Membership(mut members) => {
+                    if self.quirk == Quirk::LosesAddresses {
+                        members =
+                            Membership::new_with_defaults(members.get_joint_config().clone(), []);
+                    }
                     meta.last_membership =
                         StoredMembershipOf::<Types>::new(meta.last_log_id, members);
                 }
@@ -326,6 +365,7 @@ impl RaftStateMachine<Types> for Store {
                     values.extend(pairs.into_iter().filter(|_| changed));
                 }
             }
+            let responder = responder.filter(|_| self.quirk != Quirk::DropsResponder);
             self.on_worker(move || responder.into_iter().for_each(|it| it.send(changed))).await;
         }
         Ok(())

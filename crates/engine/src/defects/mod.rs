@@ -8,7 +8,7 @@ mod network;
 
 use std::io;
 
-use openraft::type_config::alias::{DOf, ROf};
+use openraft::type_config::alias::{DOf, NodeOf, ROf};
 use quorumlab_model::Settings;
 use quorumlab_model::settings::Defect;
 use quorumlab_node::{Profile, Rules, Service, Start, Write};
@@ -44,6 +44,10 @@ impl<A: Service> Service for Flawed<A> {
         let (log, machine) = self.honest.open(start).await?;
         let machine = FlawedMachine { honest: machine, defect: self.defect };
         Ok((FlawedLog::open(log, self.defect, start).await?, machine))
+    }
+
+    fn node(&self, id: u64) -> NodeOf<A::Types> {
+        self.honest.node(id)
     }
 
     fn command(&self, write: &Write) -> DOf<A::Types> {

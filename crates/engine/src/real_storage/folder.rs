@@ -67,19 +67,24 @@ impl Folder {
     /// Says whether the files were the same after the copy as before it.
     fn copy_if_still(&self) -> io::Result<bool> {
         let (from, before) = (self.path(), self.listing()?);
-        for (path, kind, ..) in &before {
+        for (path, kind, _, modified) in &before {
             let copy = self.crashed().join(path.strip_prefix(&from).map_err(io::Error::other)?);
             if kind.is_dir() {
                 fs::create_dir(copy)?;
             } else if kind.is_file() {
-                copy_sparse(path, &copy)?;
+                let copy = copy_sparse(path, &copy)?;
+                copy.set_modified(*modified)?;
+                copy.set_permissions(path.metadata()?.permissions())?;
+            } else if kind.is_symlink() {
+                #[cfg(unix)]
+                std::os::unix::fs::symlink(path.read_link()?, copy)?;
             }
         }
         Ok(before == self.listing()?)
     }
 
     fn listing(&self) -> io::Result<Vec<(PathBuf, FileType, u64, SystemTime)>> {
-        let entries = WalkDir::new(self.path()).follow_links(true).sort_by_file_name().into_iter();
+        let entries = WalkDir::new(self.path()).sort_by_file_name().into_iter();
         let describe = |entry: walkdir::Result<DirEntry>| {
             let (metadata, path) = entry.and_then(|it| Ok((it.metadata()?, it.into_path())))?;
             Ok((path, metadata.file_type(), metadata.len(), metadata.modified()?))
@@ -109,11 +114,11 @@ impl Folder {
 }
 
 /// Databases make files of many megabytes that hold almost nothing, and `fs::copy` would fill them.
-fn copy_sparse(from: &Path, to: &Path) -> io::Result<()> {
+fn copy_sparse(from: &Path, to: &Path) -> io::Result<File> {
     let (mut from, mut to, mut block) = (File::open(from)?, File::create(to)?, vec![0; BLOCK]);
     loop {
         match from.read(&mut block)? {
-            0 => return to.set_len(from.stream_position()?),
+            0 => return to.set_len(from.stream_position()?).map(|()| to),
             length if block[..length] == [0; BLOCK][..length] => to.seek_relative(length as i64)?,
             length => to.write_all(&block[..length])?,
         }
@@ -131,9 +136,14 @@ mod tests {
         let held = [vec![0; 2 * BLOCK], vec![7; 9], vec![0; 2 * BLOCK]].concat();
         fs::create_dir(folder.path().join("wal")).unwrap();
         fs::write(&log, &held).unwrap();
+        let written = SystemTime::UNIX_EPOCH + Duration::from_secs(9);
+        File::open(&log).unwrap().set_modified(written).unwrap();
+        std::os::unix::fs::symlink("nowhere", folder.path().join("link")).unwrap();
         folder.keep_as_crashed().unwrap();
         [&log, &late].iter().for_each(|file| fs::write(file, "by a destructor").unwrap());
         folder.restore_crashed().unwrap();
         assert!(fs::read(&log).unwrap() == held && !late.exists());
+        assert_eq!(log.metadata().unwrap().modified().unwrap(), written);
+        assert_eq!(folder.path().join("link").read_link().unwrap(), Path::new("nowhere"));
     }
 }

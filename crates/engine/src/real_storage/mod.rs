@@ -1,7 +1,7 @@
 //! Runs a user's stores as production does: on real files, with a real tokio runtime.
 //!
 //! Each call to such a store is finished while simulated time stands still, and so is all that it
-//! set going. Whatever order its threads ran in, the simulation sees one step.
+//! set going, by the next call at the latest. Whatever order its threads ran in, the simulation sees one step.
 
 mod folder;
 mod runtime;
@@ -15,6 +15,7 @@ use std::io;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::task::Poll;
 
 use quorumlab_model::event::{DownCause, Report};
@@ -23,10 +24,13 @@ use tokio::runtime::Handle;
 
 use self::folder::Folder;
 pub use self::runtime::Habits;
-use self::runtime::StoreRuntime;
+use self::runtime::{Leftovers, StoreRuntime};
 pub(crate) use self::threads::StoreThreads;
 use crate::runtime::panics;
 use crate::world::World;
+
+const OUTLIVES: &str = "a `spawn_blocking` task goes on after the stores are dropped, so their process \
+    cannot be ended. Make it end when they are";
 
 #[derive(Default)]
 pub(crate) struct RealStorage {
@@ -82,6 +86,9 @@ fn with_storage<T>(act: impl FnOnce(&mut Storage) -> T) -> T {
 /// Gives a member that is starting its folder, as the last process left it or else empty. With
 /// `habits`, it gets a new runtime too.
 pub async fn prepare(is_new: bool, habits: Option<Arc<Habits>>) -> io::Result<PathBuf> {
+    if habits.as_ref().is_some_and(|it| it.outlives_stores.load(Ordering::Relaxed)) {
+        return refuse(OUTLIVES).await;
+    }
     leave_turmoil().await;
     World::with(|world| {
         let (machines, machine) = (&world.real_storage.machines, world.executor.running_on());
@@ -124,24 +131,33 @@ pub fn kept<T: Clone + 'static>(make: impl FnOnce() -> T) -> T {
 
 /// Does the work on the running member's runtime, if it has one, and otherwise as any simulated
 /// task would. `call` names it in a finding.
-pub async fn finish<F: Future>(call: &'static str, work: F) -> F::Output {
+pub fn finish<F: Future>(call: &'static str, work: F) -> impl Future<Output = F::Output> {
+    run(call, Leftovers::AtOnce, work)
+}
+
+/// The same for a call that says that something is durable. What it leaves to its tasks is not.
+pub fn finish_durably<F: Future>(call: &'static str, work: F) -> impl Future<Output = F::Output> {
+    run(call, Leftovers::BeforeNextCall, work)
+}
+
+async fn run<F: Future>(call: &'static str, leftovers: Leftovers, work: F) -> F::Output {
     if running_runtime().is_none() {
         return work.await;
     }
     leave_turmoil().await;
-    match run_now(call, work) {
+    match run_now(call, leftovers, work) {
         Some(output) => output,
         None => pending().await,
     }
 }
 
 /// `None` once the run has failed.
-fn run_now<F: Future>(call: &'static str, work: F) -> Option<F::Output> {
+fn run_now<F: Future>(call: &'static str, leftovers: Leftovers, work: F) -> Option<F::Output> {
     let runtime = running_runtime()?;
     World::with(|world| {
         let storage = Some(&world.real_storage).filter(|it| !it.has_given_up.get())?;
         storage.in_call.replace(Some(runtime.clone()));
-        let result = runtime.run(world, call, work);
+        let result = runtime.run(world, call, leftovers, work);
         storage.in_call.take();
         world.executor.take_foreign_wakes();
         result.map_err(|report| give_up(world, report)).ok()

@@ -1,23 +1,23 @@
 //! The tokio runtime of one process's stores. It runs on the simulation's own thread, and only during
 //! a call. Its clock is paused, so it jumps to the next timer once every task and thread of it waits.
 
-use std::cell::RefCell;
-use std::future::poll_fn;
+use std::cell::{Cell, RefCell};
+use std::future::{pending, poll_fn};
 use std::io;
 use std::pin::pin;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
 use std::task::Poll;
 use std::time::Duration;
 
 use futures_timer::Delay;
 use futures_util::FutureExt;
-use futures_util::future::LocalBoxFuture;
+use futures_util::future::{LocalBoxFuture, select};
 use quorumlab_model::event::Report;
 use quorumlab_model::units::format_duration;
 use tokio::runtime::{Builder, EnterGuard, Runtime};
-use tokio::task::{LocalSet, yield_now};
-use tokio::time::{Instant, sleep_until};
+use tokio::task::{LocalSet, spawn_blocking, yield_now};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::StoreThreads;
 use crate::logging::Stamp;
@@ -29,15 +29,36 @@ const RINGS: u32 = 4;
 /// The least that tokio's timer can wait.
 const TICK: Duration = Duration::from_millis(1);
 
+/// A timer that is further off than this is taken for a timeout, which a thread should get to beat.
+const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+
 /// What all the runs of one application share about its stores. Each habit is learned once, by waiting.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Habits {
     /// How long a call may take in real time. That decides nothing but that it never will end.
-    pub patience: Duration,
-    /// A `spawn_blocking` task never ends, so the runtime is never idle.
+    patience: Duration,
+    /// A `spawn_blocking` task lasts as long as the stores, so the runtime is never idle.
     pub blocks_for_good: AtomicBool,
+    /// One goes on even once they are dropped, so every process would leave a thread behind.
+    pub outlives_stores: AtomicBool,
     /// A snapshot builder holds a lock, so it must build before anything else is called.
     pub builder_blocks: AtomicBool,
+    /// Calls wait for long timers, and not for threads.
+    pauses_long: AtomicBool,
+}
+
+impl Habits {
+    pub fn new(patience: Duration) -> Self {
+        Self { patience, ..Self::default() }
+    }
+}
+
+/// When the tasks that a call leaves behind get to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Leftovers {
+    AtOnce,
+    /// The call has promised durability, so a power cut may come before them.
+    BeforeNextCall,
 }
 
 pub(crate) struct StoreRuntime {
@@ -47,6 +68,7 @@ pub(crate) struct StoreRuntime {
     /// A moment on tokio's clock, and the simulated time then.
     origin: (Instant, Duration),
     alarm: RefCell<Delay>,
+    has_leftovers: Cell<bool>,
     habits: Arc<Habits>,
     threads: Arc<StoreThreads>,
     /// Each snapshot builder holds a copy.
@@ -66,6 +88,7 @@ impl StoreRuntime {
             local: Some(LocalSet::new()),
             tokio: Some(tokio),
             alarm: RefCell::new(Delay::new(habits.patience / RINGS)),
+            has_leftovers: Cell::default(),
             habits,
             threads,
             builders: Arc::default(),
@@ -85,16 +108,25 @@ impl StoreRuntime {
     }
 
     /// Lets the store's timers catch up, does the work, and waits for whatever that has begun.
-    pub fn run<F: Future>(&self, world: &World, call: &str, work: F) -> Result<F::Output, Report> {
+    pub fn run<F: Future>(
+        &self,
+        world: &World,
+        call: &str,
+        leftovers: Leftovers,
+        work: F,
+    ) -> Result<F::Output, Report> {
         self.threads.set_stamp(Stamp::of(world));
         let (tokio, local) = self.parts();
         let caught_up = self.origin.0 + (world.clock.now() - self.origin.1);
         let steps = async {
-            if Instant::now() < caught_up {
-                self.idle_until(caught_up).await;
+            let are_left = leftovers == Leftovers::BeforeNextCall;
+            if self.has_leftovers.replace(are_left) || Instant::now() < caught_up {
+                self.idle_until(caught_up.max(Instant::now() + TICK)).await;
             }
-            let output = self.patiently(work).await?;
-            self.idle_until(Instant::now() + TICK).await;
+            let output = self.patiently(self.ahead_of_timeouts(work)).await?;
+            if !are_left {
+                self.idle_until(Instant::now() + TICK).await;
+            }
             Some(output)
         };
         panics::take_swallowed();
@@ -111,6 +143,22 @@ impl StoreRuntime {
                 ))
             }),
         }
+    }
+
+    /// tokio cannot see a store's own threads, and would jump to a timeout while one of them works.
+    /// It holds its clock for a blocking task, so one stands in for them.
+    async fn ahead_of_timeouts<F: Future>(&self, work: F) -> F::Output {
+        let (_working, done) = mpsc::channel::<()>();
+        let hold_clock = async {
+            if !self.habits.pauses_long.load(Relaxed) {
+                sleep(LONGEST_PAUSE).await;
+                let grace = self.habits.patience / 2;
+                drop(spawn_blocking(move || done.recv_timeout(grace)).await);
+                self.habits.pauses_long.store(true, Relaxed);
+            }
+            pending().await
+        };
+        select(pin!(work), pin!(hold_clock)).await.factor_first().0
     }
 
     async fn idle_until(&self, deadline: Instant) {
@@ -149,6 +197,13 @@ impl Drop for StoreRuntime {
         let entered = tokio.enter();
         drop(self.local.take());
         drop(entered);
-        tokio.shutdown_timeout(self.habits.patience);
+        let Habits { patience, outlives_stores, .. } = &*self.habits;
+        let began = std::time::Instant::now();
+        tokio.shutdown_timeout(if outlives_stores.load(Relaxed) {
+            Duration::ZERO
+        } else {
+            *patience
+        });
+        outlives_stores.fetch_or(began.elapsed() >= *patience, Relaxed);
     }
 }

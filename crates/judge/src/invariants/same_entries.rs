@@ -44,17 +44,27 @@ impl SameEntries {
                     return Err((NAME, detail, vec![Exhibit::Entry(node.clone(), skipped)]));
                 }
                 agrees(node, *id, commits)?;
-                self.reach(node, *id, Some(*digest), *state)
+                self.reach(node, *id, Some(*digest), *state, "reached another state")
             }
             Report::SnapshotInstalled { base, state } => {
                 agrees(node, base.id, commits)?;
-                self.reach(node, base.id, None, *state)
+                self.reach(node, base.id, None, *state, "installed a snapshot with another state")
+            }
+            Report::Reopened { id, state } => {
+                self.reach(node, *id, None, Some(*state), "restarted with another state")
             }
             _ => Ok(()),
         }
     }
 
-    fn reach(&mut self, node: &Name, id: LogId, digest: Option<u64>, state: Option<u64>) -> Check {
+    fn reach(
+        &mut self,
+        node: &Name,
+        id: LogId,
+        digest: Option<u64>,
+        state: Option<u64>,
+        fault: &str,
+    ) -> Check {
         let first = self.applied.first(id.index, || Applied {
             node: node.clone(),
             id,
@@ -72,10 +82,8 @@ impl SameEntries {
             "applied another entry"
         } else if !differs(&mut first.state, state) {
             return Ok(());
-        } else if digest.is_some() {
-            "reached another state"
         } else {
-            "installed a snapshot with another state"
+            fault
         };
         let detail = format!("at index {}, {node} {what} than {} had", id.index, first.node);
         Err((
@@ -125,6 +133,15 @@ mod tests {
     #[test]
     fn a_snapshot_under_the_wrong_index_is_found() {
         assert_eq!(applied().install("c", 1, 2, Some(1)).broken(), [NAME]);
+    }
+
+    #[test]
+    fn a_restart_with_another_state_is_found() {
+        applied().report("a", Report::Reopened { id: id(1, 2), state: 2 }).assert_clean();
+        assert_eq!(
+            applied().report("a", Report::Reopened { id: id(1, 2), state: 1 }).broken(),
+            [NAME]
+        );
     }
 
     #[test]

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
-use openraft::errors::{ClientWriteError, ForwardReason, RaftError};
+use openraft::errors::{ClientWriteError, Fatal, ForwardReason, RaftError};
 use openraft::raft::ClientWriteResponse;
 use openraft::type_config::TypeConfigExt;
 use openraft::{LogIdOptionExt, RaftMetrics, ReadPolicy};
+use quorumlab_model::event::Report;
 use quorumlab_model::settings::{Defect, EtcdRules};
 use tracing::debug;
 
@@ -102,9 +103,21 @@ impl<A: Service<Types = C>, C: Types> Member<A> {
                 Err(RaftError::APIError(ClientWriteError::ChangeMembershipError(error))) => {
                     return Err(Decision::Refused(format!("openraft: {error}")));
                 }
+                Err(RaftError::Fatal(Fatal::Stopped)) if self.has_lost_responder() => {
+                    let cause = "`apply` dropped an entry's responder without sending on it";
+                    self.reporter.report(Report::Panicked(cause.into()));
+                    return Err(Decision::Lost);
+                }
                 Err(_) => return Err(Decision::Lost),
             }
         }
+    }
+
+    /// openraft says that it has stopped when a write gets no answer, though it runs on.
+    fn has_lost_responder(&self) -> bool {
+        self.rules.own_config.is_some()
+            && !self.faults.has_failed()
+            && self.metrics(|it| it.running_state.is_ok())
     }
 
     /// Waits until the member answers a new heartbeat, or this one no longer leads.

@@ -65,7 +65,7 @@ impl<A: Service<Types = C>, C: Types> Member<A> {
         self.check_is_member()?;
         self.configuration_after(change)
             .map_err(|reason| Decision::Refused(reason.replace("etcdserver", "openraft")))?;
-        let newcomer = |id| BTreeMap::from([(id, C::Node::default())]);
+        let newcomer = |id| BTreeMap::from([(id, self.machine.service.node(id))]);
         let at = |machine| BTreeSet::from_iter(self.view.borrow().member_at(machine));
         let change = match change {
             Reconfiguration::AddVoter(id) => ChangeMembers::AddVoters(newcomer(id)),

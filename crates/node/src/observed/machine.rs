@@ -47,7 +47,9 @@ impl<A: Service> SharedMachine<A> {
             tenancy: Arc::default(),
             advanced: Notify::new(),
         });
-        shared.question(&mut *shared.machine.lock().await, true).await?;
+        if shared.reporter.scrutiny >= Scrutiny::Standing {
+            shared.question_at_start(applied).await?;
+        }
         Ok(shared)
     }
 
@@ -69,6 +71,17 @@ impl<A: Service> SharedMachine<A> {
     /// Reports the error of one of the application's hooks.
     pub fn heed<T>(&self, result: Result<T, String>) -> Option<T> {
         result.map_err(|broken| self.reporter.report(Report::ApplicationBroke(broken))).ok()
+    }
+
+    async fn question_at_start(&self, applied: Option<LogIdOf<A::Types>>) -> io::Result<()> {
+        let mut machine = self.machine.lock().await;
+        self.question(&mut machine, true).await?;
+        let Some(id) = applied.map(|id| self.reporter.log_id(&id)) else { return Ok(()) };
+        if let Some(state) = self.heed(self.service.fingerprint(&machine).await).flatten() {
+            self.reporter.report(Report::Reopened { id, state });
+        }
+        self.heed(self.service.check(&machine).await);
+        Ok(())
     }
 
     /// Asks the state machine where it stands, and perhaps where its snapshot does.
