@@ -54,7 +54,7 @@ fn a_store_is_held_to_what_it_was_told() {
         "`truncate_after` was to discard",
     );
     assert_breaks(Quirk::ForgetsPurge, CATCH_UP, "no-panic", "does not name the `purge`");
-    assert_breaks(Quirk::LosesAddresses, CATCH_UP, "applied-state", "another membership");
+    assert_breaks(Quirk::LosesAddresses, CATCH_UP, "applied-state", "joint sets or nodes");
     assert_breaks(Quirk::DropsResponder, CATCH_UP, "no-panic", "responder");
 }
 

@@ -92,13 +92,15 @@ impl AppliedState {
                 if it.voters.is_empty() { "no voters".into() } else { voter_sets(&it.voters, &[]) };
             format!("{voters}, from {}", named(it.membership))
         };
-        ((logged.membership, logged.digest) != (said.membership, said.digest)).then(|| {
-            format!(
-                "with another membership ({}) than the log has there ({})",
-                describe(said),
-                describe(logged)
-            )
-        })
+        let (claimed, held) = (describe(said), describe(logged));
+        if claimed != held {
+            return Some(format!(
+                "with another membership ({claimed}) than the log has there ({held})"
+            ));
+        }
+        let rest =
+            "with the voters that the log has there, but other learners, joint sets or nodes";
+        (logged.digest != said.digest).then(|| rest.into())
     }
 }
 
