@@ -134,8 +134,10 @@ impl Simulator {
                 (!subject.registers).then_some(NO_REGISTERS),
             ]
         });
-        let lines = [reach.to_string()]
-            .into_iter()
+        let lines = self
+            .subject
+            .iter()
+            .map(|_| reach.to_string())
             .chain(left_out.flatten().map(|it| format!("left out: {it}")));
         let lines = lines.chain(warnings.iter().map(|warning| format!("warning: {warning}")));
         lines.map(|line| format!("\n{line}")).collect()

@@ -1,5 +1,6 @@
 //! The simulator, for the built-in key-value store or for a user's application.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -133,6 +134,10 @@ fn as_settings(config: &Config) -> Vec<Setting> {
     settings.extend(is_small.then_some(Setting::Tuning(Tuning::MaxPayloadEntries, batch)));
     settings
 }
+
+// Outcomes hold their simulator, and a test may well catch the panic of one's assertion.
+impl UnwindSafe for Simulator {}
+impl RefUnwindSafe for Simulator {}
 
 impl Default for Simulator {
     fn default() -> Self {

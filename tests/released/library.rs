@@ -2,10 +2,11 @@
 
 use std::fmt::{Debug, Display};
 use std::io::{self, Cursor};
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::time::Duration;
 
 use quorumlab_sim::openraft::AsyncRuntime;
-use quorumlab_sim::openraft::type_config::alias::{DOf, ROf};
+use quorumlab_sim::openraft::type_config::alias::{DOf, LogIdOf, ROf};
 use quorumlab_sim::proptest::strategy::{Strategy, ValueTree};
 use quorumlab_sim::proptest::test_runner::TestRunner;
 use quorumlab_sim::{
@@ -29,6 +30,7 @@ fn a_scenario_is_built_run_and_measured() -> Result<(), Error> {
     let scenario: Scenario = builder.build()?.to_string().parse()?;
     let outcome: Outcome = Simulator::default().run(&scenario, 0..2)?;
     outcome.assert_passed();
+    assert_eq!(outcome.to_string(), "passed on 2 seeds");
     assert!(outcome.passed() && outcome.simulated() > Duration::ZERO);
     assert_eq!(outcome.failed_seeds(), [0_u64; 0]);
     let hash: u64 = outcome.trace_hash();
@@ -111,9 +113,16 @@ mod only_compiled {
     fn traits() {
         is_shareable::<(Builder, Disk, Expectation, Exploration, Finding, Outcome)>();
         is_shareable::<(Scenario, Search, Simulator, Spread, Violation, Write)>();
+        outlives_a_panic::<(Exploration, Finding, Outcome, Scenario, Search)>();
         is_printable::<Exploration>();
         is_printable::<Outcome>();
         is_comparable::<(Expectation, Spread, Violation)>();
+    }
+
+    fn outlives_a_panic<T: UnwindSafe + RefUnwindSafe>() {}
+
+    fn standard_leader_id<C: Types>(id: LogIdOf<C>, leader: C::LeaderId) -> [u64; 3] {
+        [id.leader_id.term, leader.term, leader.voted_for]
     }
 
     fn simulator<A: Application<Types: Types<AsyncRuntime = SimRuntime>>>(own: A) -> Simulator {

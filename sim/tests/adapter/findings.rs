@@ -1,7 +1,7 @@
 //! A pass that tested nothing is no pass, and a finding can be followed up.
 
 use std::fs;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{UnwindSafe, catch_unwind};
 
 use quorumlab_model::{Source, trace};
 use quorumlab_sim::{Exploration, Search, Simulator};
@@ -16,8 +16,8 @@ fn explore(quirk: Quirk, search: &Search, cases: u64) -> Exploration {
         .unwrap()
 }
 
-fn panic_of(test: impl FnOnce()) -> String {
-    *catch_unwind(AssertUnwindSafe(test)).unwrap_err().downcast().unwrap()
+fn panic_of(test: impl FnOnce() + UnwindSafe) -> String {
+    *catch_unwind(test).unwrap_err().downcast().unwrap()
 }
 
 #[test]

@@ -132,19 +132,16 @@ impl Adapter for Quirky {
             thread::sleep(Duration::from_millis(10));
             drop(lock);
         };
-        let worker = match self.quirk {
-            Quirk::OwnThread => Some(drop(thread::spawn(serve))),
-            Quirk::BlockingLoop => Some(drop(tokio::task::spawn_blocking(serve))),
-            Quirk::LoopOutlivesStore => {
-                tokio::task::spawn_blocking(|| {
-                    loop {
-                        thread::park()
-                    }
-                });
-                None
-            }
-            _ => None,
-        };
+        match self.quirk {
+            Quirk::OwnThread => drop(thread::spawn(serve)),
+            Quirk::BlockingLoop => drop(tokio::task::spawn_blocking(serve)),
+            Quirk::LoopOutlivesStore => drop(tokio::task::spawn_blocking(|| {
+                loop {
+                    thread::park()
+                }
+            })),
+            _ => {}
+        }
         let (log, snapshot, data): (_, _, Arc<RwLock<Data>>) = member.kept(Default::default);
         match self.quirk {
             Quirk::KeepsState => {}
@@ -158,7 +155,7 @@ impl Adapter for Quirky {
             snapshot,
             folder: member.folder().into(),
             disk: self.on_disk().then(|| member.disk().clone()),
-            worker: worker.map(|()| jobs),
+            worker: [Quirk::OwnThread, Quirk::BlockingLoop].contains(&self.quirk).then_some(jobs),
         };
         Ok((store.clone(), store))
     }
@@ -217,7 +214,11 @@ impl Store {
     async fn on_worker(&self, job: impl FnOnce() + Send + 'static) {
         let Some(worker) = &self.worker else { return job() };
         let (done, finished) = tokio::sync::oneshot::channel();
-        worker.send(Box::new(|| _ = done.send(job()))).unwrap();
+        let job = || {
+            job();
+            done.send(()).unwrap();
+        };
+        worker.send(Box::new(job)).unwrap();
         tokio::time::timeout(Duration::from_secs(30), finished).await.unwrap().unwrap();
     }
 
@@ -238,7 +239,7 @@ impl RaftLogReader<Types> for Store {
         // As after a trip through a file, each set has another order.
         let reordered = |mut entry: EntryOf<Types>| {
             if let EntryPayload::Normal(Command::Put { tags, .. }) = &mut entry.payload {
-                *tags = tags.drain().collect();
+                *tags = tags.iter().copied().collect();
             }
             entry
         };

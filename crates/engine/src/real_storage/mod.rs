@@ -160,7 +160,7 @@ fn run_now<F: Future>(call: &'static str, leftovers: Leftovers, work: F) -> Opti
         let result = runtime.run(world, call, leftovers, work);
         storage.in_call.take();
         world.executor.take_foreign_wakes();
-        result.map_err(|report| give_up(world, report)).ok()
+        result.map_err(|report| give_up(world, *report)).ok()
     })
 }
 

@@ -114,7 +114,7 @@ impl StoreRuntime {
         call: &str,
         leftovers: Leftovers,
         work: F,
-    ) -> Result<F::Output, Report> {
+    ) -> Result<F::Output, Box<Report>> {
         self.threads.set_stamp(Stamp::of(world));
         let (tokio, local) = self.parts();
         let caught_up = self.origin.0 + (world.clock.now() - self.origin.1);
@@ -132,7 +132,7 @@ impl StoreRuntime {
         panics::take_swallowed();
         let result = panics::catch(|| local.block_on(tokio, steps));
         match (self.threads.take_panic().or_else(panics::take_swallowed), result) {
-            (Some(message), _) | (None, Err(message)) => Err(Report::Panicked(message)),
+            (Some(message), _) | (None, Err(message)) => Err(Report::Panicked(message).into()),
             (None, Ok(output)) => output.ok_or_else(|| {
                 self.habits.builder_blocks.fetch_or(Arc::strong_count(&self.builders) > 1, Relaxed);
                 Report::Unsupported(format!(
@@ -140,7 +140,7 @@ impl StoreRuntime {
                      to a store on real files, so it cannot wait for a later call, for another member \
                      or for the simulated clock",
                     format_duration(self.habits.patience)
-                ))
+                )).into()
             }),
         }
     }
