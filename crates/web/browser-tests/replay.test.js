@@ -112,7 +112,7 @@ test("a lesson's handout asks first, and nothing on it gives the answer away", a
 test("a member, an entry and a write each say why, as of the moment shown", async (t) => {
   const page = await visit(t, handout("vpn"));
   await seek(page, 6500);
-  assert.match(await text(page, ".answers"), /b1 leads term 2, but can commit nothing new/);
+  assert.match(await text(page, ".answers"), /b1 leads term 1, but can commit nothing new/);
   await page.locator('.log[data-member="b1"] .doomed').first().click();
   assert.match(await text(page, ".answers"), /b1 holds this entry, but only 1 of 3 voters has it/);
   await seek(page, 12_000);
@@ -120,7 +120,7 @@ test("a member, an entry and a write each say why, as of the moment shown", asyn
 
   await seek(page, 6500);
   await card(page, "b1").click();
-  assert.match(await text(page, ".answers"), /b1 won term 2.*a1 and a2 are cut off from b1/s);
+  assert.match(await text(page, ".answers"), /b1 won term 1.*a1 and a2 are cut off from b1/s);
   await page.getByRole("button", { name: "Follow it" }).click();
   await page.keyboard.press("End");
   assert.match(await text(page, ".answers"), /\(unknown\).*b1 dropped the last copy/);
@@ -140,7 +140,7 @@ test("the map shows who is a member and who counts", async (t) => {
   await seek(page, 5000);
   assert.deepEqual(
     [await label(page, "a3:"), await label(page, "a4:")],
-    ["a3: no power, voter · term 1", "a4: not started, not a member"],
+    ["a3: no power, voter · term 2", "a4: not started, not a member"],
   );
   await seek(page, 9000);
   assert.deepEqual(
