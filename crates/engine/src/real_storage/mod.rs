@@ -1,7 +1,8 @@
 //! Runs a user's stores as production does: on real files, with a real tokio runtime.
 //!
 //! Each call to such a store is finished while simulated time stands still, and so is all that it
-//! set going, by the next call at the latest. Whatever order its threads ran in, the simulation sees one step.
+//! set going, by the next call at the latest. Whatever order its threads ran in, the simulation sees
+//! one step.
 
 mod folder;
 mod runtime;
