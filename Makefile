@@ -1,4 +1,4 @@
-.PHONY: help test lint example installs bench sweep compare
+.PHONY: help test lint registry example installs bench sweep compare
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,9 +20,11 @@ unoptimised := $(if $(QUICK),$(foreach it,health report search study web,$(packa
 shared := $(if $(QUICK),$(package)'"*"'.debug-assertions=false \
   $(foreach it,openraft quorum-set validit,$(package)$(it).debug-assertions=true))
 
-example: ## Lint and test the registry, and the bank with and without openraft's single-threaded
+registry: ## Lint and test the registry, an application on real files
 	cd examples/registry && cargo clippy --all-targets --locked -- -D warnings
-	cd examples/registry && cargo test --lib --locked $(unoptimised)
+	cd examples/registry && cargo test --lib --locked $(unoptimised) $(REGISTRY_FLAGS)
+
+example: registry ## The same, and the bank with and without openraft's single-threaded
 	cd examples/bank && cargo clippy --all-targets --locked -- -D warnings
 	cd examples/bank && cargo test --locked $(unoptimised) $(shared)
 	cd examples/bank && cargo $(if $(QUICK),check --all-targets,test) --locked --features single-threaded
