@@ -80,11 +80,7 @@ impl Simulator {
             let (simulator, scenario) = (self.clone(), scenario.clone());
             let mut outcome = Outcome { simulator, scenario, summary, seeds_repeated: 0 };
             if self.subject.is_some() && outcome.passed() {
-                let pinned = plan.settings.seed;
-                outcome.look_again(
-                    plan,
-                    pinned.into_iter().chain(seeds.clone().filter(|_| pinned.is_none())),
-                )?;
+                outcome.look_again(plan, plan.settings.seeds(seeds.clone()))?;
             }
             Ok(outcome)
         };

@@ -6,7 +6,6 @@ use std::io::Write;
 use std::sync::atomic::Ordering::Relaxed;
 
 use quorumlab_judge::Coverage;
-use quorumlab_judge::reach::HardState;
 use quorumlab_report::text::count;
 
 use crate::Simulator;
@@ -37,11 +36,8 @@ pub struct Reach {
 }
 
 impl Reach {
-    pub(crate) fn of(
-        Coverage { reached, hard_states, .. }: &Coverage,
-        seeds_repeated: u64,
-    ) -> Self {
-        let runs = |(state, name)| (name, hard_states.get(&state).copied().unwrap_or(0));
+    pub(crate) fn of(coverage: &Coverage, seeds_repeated: u64) -> Self {
+        let reached = &coverage.reached;
         Self {
             writes_acknowledged: reached.writes_acknowledged,
             reads_answered: reached.reads_answered,
@@ -53,7 +49,7 @@ impl Reach {
             restarts: reached.restarts,
             states_compared: reached.states_compared,
             seeds_repeated,
-            hard_states: HardState::ALL.into_iter().map(runs).collect(),
+            hard_states: coverage.runs_by_hard_state().collect(),
         }
     }
 }

@@ -48,6 +48,12 @@ pub struct Coverage {
 }
 
 impl Coverage {
+    /// Every hard state by its name, with how many runs got to it.
+    pub fn runs_by_hard_state(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        let runs = |(state, name)| (name, self.hard_states.get(&state).copied().unwrap_or(0));
+        HardState::ALL.into_iter().map(runs)
+    }
+
     pub fn add(&mut self, outcome: &Outcome) {
         self.reached += outcome.reached;
         for state in &outcome.reach.hard {
@@ -144,8 +150,7 @@ pub fn run_seeds(
     options: RunOptions,
     on_seed_done: &(dyn Fn() + Sync),
 ) -> Result<Summary, RunError> {
-    let pinned = plan.settings.seed;
-    let mut seeds = pinned.into_iter().chain(if pinned.is_some() { 0..0 } else { seeds });
+    let mut seeds = plan.settings.seeds(seeds);
     // A recorded run holds all its events until it is folded.
     let per_thread = if options.record { 1 } else { SEEDS_PER_THREAD };
     let mut summary = Summary::new(plan);

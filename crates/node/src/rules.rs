@@ -15,15 +15,6 @@ fn shortest_detection(heartbeat: Duration) -> Duration {
     (3 * heartbeat).min(Duration::from_secs(5))
 }
 
-/// The faults that openraft has mended since its alpha, so that only the alpha needs their guards.
-const MENDED: [Defect; 5] = [
-    Defect::ChangeAfterRemoval,
-    Defect::LeaseForgotten,
-    Defect::LeaseIgnored,
-    Defect::PurgeOvertaken,
-    Defect::SnapshotBehindLog,
-];
-
 #[derive(Clone, Debug)]
 pub struct Rules {
     /// Whether etcd's rules are layered on openraft.
@@ -77,7 +68,7 @@ impl Rules {
     }
 
     pub(crate) fn guards_against(&self, defect: Defect) -> bool {
-        self.unguarded != Some(defect) && (IS_ALPHA || !MENDED.contains(&defect))
+        self.unguarded != Some(defect) && (IS_ALPHA || !defect.is_mended())
     }
 
     /// How long a restarted member stays silent. openraft forgets the lease that it had granted,
@@ -96,7 +87,7 @@ impl Rules {
         (self.election.as_nanos() / self.heartbeat.as_nanos()) as u32
     }
 
-    pub fn openraft_config(&self) -> Result<Config, ConfigError> {
+    pub(crate) fn openraft_config(&self) -> Result<Config, ConfigError> {
         let millis = |duration: Duration| (duration.as_millis() as u64).max(1);
         let mut shared = self.own_config.clone().unwrap_or_else(|| Config {
             max_in_snapshot_log_to_keep: EtcdRules::CATCH_UP_ENTRIES,

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus};
 use quorumlab_judge::Coverage;
 use quorumlab_judge::outcome::Reached;
-use quorumlab_judge::reach::HardState;
 use quorumlab_model::{Setting, Settings};
 use quorumlab_search::{Exploration, Finding};
 use serde::Serialize;
@@ -90,18 +89,13 @@ fn headline(conclusion: Conclusion) -> Prose {
 
 fn states(exploration: &Exploration) -> Section {
     let (met, missed): (Vec<_>, Vec<_>) =
-        hard_states(exploration).partition(|(_, cases)| *cases > 0);
+        exploration.coverage.runs_by_hard_state().partition(|(_, cases)| *cases > 0);
     let rows = met.iter().map(|(name, cases)| vec![name.to_string(), cases.to_string()]);
     let table = (!met.is_empty()).then(|| Block::Table(Table::new(&["hard state", "cases"], rows)));
     let missed: Vec<_> = missed.into_iter().map(|(name, _)| name).collect();
     let mut fields = vec![("Distinct states", exploration.shapes.len().to_string().into())];
     fields.extend((!missed.is_empty()).then(|| ("Never reached", missed.join(", ").into())));
     Section::new(table.into_iter().chain([Block::Fields(fields)]))
-}
-
-fn hard_states(exploration: &Exploration) -> impl Iterator<Item = (&'static str, u64)> {
-    let cases = |state| exploration.coverage.hard_states.get(&state).copied().unwrap_or(0);
-    HardState::ALL.into_iter().map(move |(state, name)| (name, cases(state)))
 }
 
 fn conditions(conclusion: Conclusion) -> Section {
@@ -167,7 +161,7 @@ pub fn json(conclusion: Conclusion) -> String {
             steps: finding.steps,
         }),
         reached: places(reached).collect(),
-        hard_states: hard_states(conclusion.exploration).collect(),
+        hard_states: conclusion.exploration.coverage.runs_by_hard_state().collect(),
         distinct_states: shapes.len(),
         unjudged_keys: *unjudged_keys,
         interrupted: conclusion.interrupted,

@@ -12,20 +12,11 @@ fn passes(plan: &Plan, seed: u64) -> bool {
     quorumlab_judge::run(&Simulator::default(), plan, seed, RunOptions::default()).unwrap().passed()
 }
 
-/// openraft has mended these since its alpha. examples/bank is built on that, and tests them.
-const MENDED: [Defect; 5] = [
-    Defect::ChangeAfterRemoval,
-    Defect::LeaseForgotten,
-    Defect::LeaseIgnored,
-    Defect::PurgeOvertaken,
-    Defect::SnapshotBehindLog,
-];
-
 #[test]
 fn the_general_search_finds_each_defect_and_shrinks_it_to_a_file_that_fails_alone() {
     // This one is openraft's, and far rarer than any that was planted.
     let rare = Defect::SnapshotOverNewerLog;
-    for defect in Defect::ALL.into_iter().filter(|it| *it != rare && !MENDED.contains(it)) {
+    for defect in Defect::ALL.into_iter().filter(|it| *it != rare && !it.is_mended()) {
         let space = Space { settings: vec![Setting::Defect(defect)], ..Space::default() };
         let found = Search { space, ..Search::default() }.run(&Simulator::default()).unwrap();
         let finding = found.finding.unwrap_or_else(|| panic!("{defect} was not found"));
@@ -41,7 +32,7 @@ fn the_general_search_finds_each_defect_and_shrinks_it_to_a_file_that_fails_alon
 #[test]
 fn each_regression_passes_as_it_stands_and_fails_with_its_defect() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scenarios/regressions");
-    for defect in Defect::ALL.into_iter().filter(|it| !MENDED.contains(it)) {
+    for defect in Defect::ALL.into_iter().filter(|it| !it.is_mended()) {
         let source = Source::read(&folder.join(format!("{defect}.scenario"))).unwrap();
         let honest = Plan::self_contained(&source.text, &[]).unwrap();
         let flawed = Plan::self_contained(&source.text, &[Setting::Defect(defect)]).unwrap();

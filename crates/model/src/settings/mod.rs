@@ -5,6 +5,7 @@ mod resolve;
 mod text;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::time::Duration;
 
 pub use self::etcd_rules::EtcdRules;
@@ -136,6 +137,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The seeds to run: the one that is set, or else these.
+    pub fn seeds(&self, otherwise: Range<u64>) -> impl Iterator<Item = u64> + use<> {
+        self.seed.into_iter().chain(if self.seed.is_some() { 0..0 } else { otherwise })
+    }
+
     /// The built-in store or etcd would pass a scenario that fails on a user's stores.
     pub fn refuse_application(&self) -> Result<(), InputError> {
         let Some(name) = &self.application else { return Ok(()) };
@@ -302,3 +308,18 @@ keywords!(Defect, "defect", {
     SnapshotBehindLog => "snapshot-behind-log",
     SnapshotOverNewerLog => "snapshot-over-newer-log",
 });
+
+impl Defect {
+    /// A fault of openraft's alpha that later versions have mended, so that only the alpha needs a
+    /// guard. examples/bank is built on that.
+    pub fn is_mended(self) -> bool {
+        matches!(
+            self,
+            Self::ChangeAfterRemoval
+                | Self::LeaseForgotten
+                | Self::LeaseIgnored
+                | Self::PurgeOvertaken
+                | Self::SnapshotBehindLog
+        )
+    }
+}

@@ -32,7 +32,9 @@ impl<A: Service<Types = C>, C: Types> Member<A> {
             Proposal::Write(write) => {
                 self.note_proposed(proposal);
                 let proposals = self.log.proposals.as_ref();
-                proposals.inspect(|it| it.add(service, write, self.metrics(|m| m.current_term)));
+                proposals.inspect(|it| {
+                    it.add(service, write, self.metrics(|m| m.current_term), self.reporter.digest)
+                });
                 let (author, own) = (service.clone(), write.clone());
                 let append =
                     async move |raft: RaftOf<A>| raft.client_write(author.command(&own)).await;

@@ -24,9 +24,14 @@ impl<C: Types> Proposals<C> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn add<A: Service<Types = C>>(&self, service: &A, write: &Write, term: u64) {
+    pub fn add<A: Service<Types = C>>(
+        &self,
+        service: &A,
+        write: &Write,
+        term: u64,
+        digest: fn(&C::Entry) -> u64,
+    ) {
         let (entropy, service, write) = (write.entropy, service.clone(), write.clone());
-        let digest = service.profile().digest();
         let digest_at =
             Box::new(move |id| digest(&C::Entry::new_normal(id, service.command(&write))));
         self.pending().push_back(Pending { entropy, term, digest_at });
